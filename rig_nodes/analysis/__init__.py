@@ -1,0 +1,1 @@
+"""Applications that interpret motion: tracking, balance and plausibility. Private."""

@@ -1,0 +1,1 @@
+"""Sources of motion: protocol decoders and recordings played as devices. Private."""

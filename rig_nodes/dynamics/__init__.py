@@ -1,0 +1,1 @@
+"""Forces and motion of a skeleton. Private."""

@@ -1,0 +1,1 @@
+"""Validated plain data, and the small tools that every layer shares. Private."""

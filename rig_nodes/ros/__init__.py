@@ -1,0 +1,1 @@
+"""The ROS edge: QoS, message packing, diagnostics and the environment. Private."""

@@ -1,0 +1,1 @@
+"""Binding a surface to a skeleton, and deforming it. Private."""

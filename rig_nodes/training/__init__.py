@@ -1,0 +1,1 @@
+"""Panels, procedures and the trainers built from them. Private."""
