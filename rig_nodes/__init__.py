@@ -1,0 +1,24 @@
+"""A live, physical human for ROS 2. The names here are the library, which needs no ROS; the rest is private."""
+
+from importlib import import_module
+from typing import Any
+
+# Each is imported on first use, so that a node or a command pays only for what it runs.
+_HOMES = {
+    "InputError": "model.errors",
+    "Skeleton": "model.skeleton",
+    "jacobian": "kinematics.jacobians",
+    "link_poses": "kinematics.poses",
+    "load_urdf": "formats.urdf",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rig_nodes' has no attribute '{name}'")
+    return globals().setdefault(name, getattr(import_module(f"rig_nodes.{_HOMES[name]}"), name))
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,175 @@
+"""YAML that people write: strict about names and types, with the line in every error.
+
+A value is read as the type that its reader asks for, so `off` stays a name and `1e-3` is a number.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from rig_nodes.formats.text import MEGABYTE, read_text
+from rig_nodes.model.errors import InputError, unknown_name
+
+_MOST_DEPTH = 32
+_MOST_VALUES = 200_000
+_MOST_BYTES = 4 * MEGABYTE
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MERGE = "tag:yaml.org,2002:merge"
+
+
+class Entry:
+    """One value of a document, which knows where it stands."""
+
+    def __init__(self, node: yaml.Node, source: str, name: str) -> None:
+        self._node, self._source, self.name = node, source, name
+
+    @property
+    def place(self) -> str:
+        return f"{self._source}, line {self._node.start_mark.line + 1}"
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self._node, yaml.MappingNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self._node, yaml.SequenceNode)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.place}: {cause}")
+
+    def mapping(self, valid: Iterable[str] | None = None, required: Iterable[str] = ()) -> dict[str, "Entry"]:
+        """Return the entries by key. Keys other than `required` and `valid` are refused, if `valid` is given."""
+        required = list(required)
+        names = None if valid is None else list(dict.fromkeys([*required, *valid]))
+        entries: dict[str, Entry] = {}
+        merged: dict[str, Entry] = {}
+        for key, value in self._children(yaml.MappingNode, "names with values, such as 'name: value'"):
+            label = Entry(key, self._source, "a key")
+            entry = Entry(value, self._source, label.text())
+            if key.tag == _MERGE:
+                for base in entry.items() if entry.is_list else [entry]:
+                    merged = base.mapping(names) | merged
+            elif names is not None and entry.name not in names:
+                raise unknown_name("key", entry.name, names, label.place)
+            elif entries.setdefault(entry.name, entry) is not entry:
+                raise label.error(f"'{entry.name}' is given twice; keep one")
+        entries = merged | entries
+        for name in required:
+            if name not in entries:
+                raise self.error(f"{self.name} lacks '{name}'; add it")
+        return entries
+
+    def items(self) -> list["Entry"]:
+        nodes = self._children(yaml.SequenceNode, "a list, such as [a, b]")
+        return [Entry(node, self._source, f"an item of {self.name}") for node in nodes]
+
+    def text(self, valid: Iterable[str] | None = None, kind: str = "value") -> str:
+        if not isinstance(self._node, yaml.ScalarNode):
+            raise self.error(f"{self.name} must be a single value")
+        if valid is not None and self._node.value not in (names := list(valid)):
+            raise unknown_name(kind, self._node.value, names, self.place)
+        return self._node.value
+
+    def number(self, lowest: float = -math.inf, highest: float = math.inf) -> float:
+        text = self.text()
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{self.name} must be a number such as 1.5, not '{text[:40]}'")
+        if not lowest <= value <= highest:
+            raise self.error(f"{self.name} is {value:g}; it must be from {lowest:g} to {highest:g}")
+        return value
+
+    def integer(self, lowest: float = -math.inf, highest: float = math.inf) -> int:
+        value = self.number(lowest, highest)
+        if not value.is_integer():
+            raise self.error(f"{self.name} must be a whole number, not {value:g}")
+        return int(value)
+
+    def flag(self) -> bool:
+        if self.text().lower() not in _FLAGS:
+            raise self.error(f"{self.name} must be true or false, not '{self.text()[:40]}'")
+        return _FLAGS[self.text().lower()]
+
+    def vector(self, size: int) -> np.ndarray:
+        values = [item.number() for item in self.items()]
+        if len(values) != size:
+            raise self.error(f"{self.name} must hold {size} numbers, not {len(values)}")
+        return np.array(values)
+
+    def _children(self, kind: type[yaml.Node], wanted: str) -> list[Any]:
+        if self._node.tag == "tag:yaml.org,2002:null":
+            return []
+        if not isinstance(self._node, kind):
+            raise self.error(f"{self.name} must be {wanted}")
+        return self._node.value
+
+
+def parse_yaml(text: str, source: str) -> Entry:
+    """Return the root of a YAML text."""
+    if len(text) > _MOST_BYTES:
+        raise InputError(f"{source}: larger than the limit of {_MOST_BYTES // MEGABYTE} MB")
+    try:
+        _check_size(yaml.parse(text, yaml.SafeLoader), source)
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cure = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "check indents and quotes"
+        raise InputError(f"{source}, line {line}: not valid YAML: {error.problem}; {cure}") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise InputError(f"{source}: not valid YAML: {error}") from None
+    if root is None:
+        raise InputError(f"{source}: the file is empty")
+    return Entry(root, source, "the file")
+
+
+def _check_size(events: Iterator[yaml.Event], source: str) -> None:
+    """Refuse deep nesting, and aliases that are circular or would expand beyond all use."""
+    count = 0
+    sizes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    for event in events:
+        if isinstance(event, yaml.AliasEvent):
+            count += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, count))
+            sizes[event.anchor] = _MOST_VALUES
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_collections.pop()
+            sizes[anchor] = count - start
+        count += 1
+        if count > _MOST_VALUES or len(open_collections) > _MOST_DEPTH:
+            raise InputError(
+                f"{source}: more than {_MOST_VALUES} values or {_MOST_DEPTH} levels; simplify it"
+            )
+
+
+def parse_document(text: str, source: str, kind: str, version: int) -> Entry:
+    """Return the root of a document that states `format: <kind>` and a `version` up to the given one."""
+    root = parse_yaml(text, source)
+    fields = root.mapping()
+    if "format" not in fields or "version" not in fields:
+        raise root.error(f"a {kind} file starts with the lines 'format: {kind}' and 'version: {version}'")
+    if fields["format"].text() != kind:
+        raise fields["format"].error(f"this is a '{fields['format'].text()[:40]}' file, not a '{kind}' file")
+    if fields["version"].integer(1) > version:
+        raise fields["version"].error(f"this release reads {kind} files up to version {version}; upgrade it")
+    return root
+
+
+def read_document(path: str | Path, kind: str, version: int) -> Entry:
+    """Read a versioned YAML file. Its root holds the keys `format` and `version` beside its own."""
+    return parse_document(read_text(path, _MOST_BYTES), str(path), kind, version)
+
+
+def document_text(kind: str, version: int, content: dict[str, Any]) -> str:
+    """Return plain data as the text of a versioned document."""
+    document = {"format": kind, "version": version, **content}
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)

@@ -1,0 +1,121 @@
+"""Velocities: how joint velocity moves a link, and how it advances a pose."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rig_nodes.kinematics import tables as t
+from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.kinematics.tables import link_table
+from rig_nodes.model import vectors as v
+from rig_nodes.model.arguments import as_output, as_vectors
+from rig_nodes.model.compiled import inline, kernel
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.model.vectors import Vec3
+
+
+def jacobian(
+    skeleton: Skeleton,
+    q: ArrayLike,
+    link: str,
+    point: ArrayLike = (0.0, 0.0, 0.0),
+    out: np.ndarray | None = None,
+) -> np.ndarray:
+    """Return the (..., 6, velocities) matrix from joint velocity to the velocity of a point on a link.
+
+    `point` is in the link's frame. Rows are linear, then angular velocity, in the world's axes.
+    """
+    index = skeleton.link_index(link)
+    point = as_vectors("point", point, 3)
+    if point.ndim != 1 or not np.isfinite(point).all():
+        raise InputError("point must be three finite numbers")
+    poses = link_poses(skeleton, q)
+    out = as_output(out, (*poses.shape[:-3], 6, skeleton.nv))
+    frames = math.prod(poses.shape[:-3])
+    stacked = poses.reshape(frames, *poses.shape[-3:])
+    _jacobians(
+        skeleton.derived(link_table), stacked, index, tuple(point), out.reshape(frames, 6, skeleton.nv)
+    )
+    return out
+
+
+@inline
+def _add_column(columns: np.ndarray, at: int, linear: Vec3, angular: Vec3) -> None:
+    v.store(columns, at, 0, v.add(v.load(columns, at, 0), linear))
+    v.store(columns, at, 3, v.add(v.load(columns, at, 3), angular))
+
+
+@kernel
+def add_jacobian(table: np.ndarray, poses: np.ndarray, link: int, point: Vec3, columns: np.ndarray) -> None:
+    """Add the Jacobian of a world point fixed to a link into `columns`, its (velocities, 6) transpose."""
+    while link >= 0:
+        kind, at, parent = table[link, t.KIND], int(table[link, t.V_INDEX]), int(table[link, t.PARENT])
+        rotation = v.rotation_of(poses, link)
+        lever = v.sub(point, v.position_of(poses, link))
+        axis = v.scale(v.rotate(rotation, v.load(table, link, t.AXIS)), table[link, t.MULTIPLIER])
+        if kind == t.REVOLUTE:
+            _add_column(columns, at, v.cross(axis, lever), axis)
+        elif kind == t.PRISMATIC:
+            _add_column(columns, at, axis, v.ZERO)
+        elif kind == t.PLANAR:
+            base = v.rotation_of(poses, parent) if parent >= 0 else v.IDENTITY
+            _add_column(columns, at, v.rotate(base, v.load(table, link, t.PLANE_X)), v.ZERO)
+            _add_column(columns, at + 1, v.rotate(base, v.load(table, link, t.PLANE_Y)), v.ZERO)
+            _add_column(columns, at + 2, v.cross(axis, lever), axis)
+        elif kind == t.FLOATING:
+            for k in range(3):
+                axis = poses[link, 0, k], poses[link, 1, k], poses[link, 2, k]
+                _add_column(columns, at + k, axis, v.ZERO)
+                _add_column(columns, at + 3 + k, v.cross(axis, lever), axis)
+        link = parent
+
+
+@kernel
+def _jacobians(table: np.ndarray, poses: np.ndarray, link: int, point: Vec3, out: np.ndarray) -> None:
+    columns = np.empty((out.shape[2], 6))
+    for frame in range(len(poses)):
+        pose = poses[frame]
+        columns.fill(0.0)
+        in_world = v.add(v.position_of(pose, link), v.rotate(v.rotation_of(pose, link), point))
+        add_jacobian(table, pose, link, in_world, columns)
+        for row in range(6):
+            for column in range(len(columns)):
+                out[frame, row, column] = columns[column, row]
+
+
+def integrate(skeleton: Skeleton, q: ArrayLike, step: ArrayLike) -> np.ndarray:
+    """Return one pose moved by `step`, a velocity times a duration.
+
+    A floating joint slides along its present axes and then turns, which is exact to first order.
+    """
+    moved, step = as_vectors("q", q, skeleton.nq).copy(), as_vectors("step", step, skeleton.nv)
+    if moved.ndim != 1 or step.ndim != 1:
+        raise InputError("integrate takes one pose and one step")
+    advance(skeleton.derived(link_table), moved, step, moved.copy())
+    return moved
+
+
+@kernel
+def advance(table: np.ndarray, out: np.ndarray, step: np.ndarray, q: np.ndarray) -> None:
+    """Set `out`, another array than q, to q moved by `step`."""
+    for i in range(len(table)):
+        kind, at, by = table[i, t.KIND], int(table[i, t.Q_INDEX]), int(table[i, t.V_INDEX])
+        if kind == t.FLOATING:
+            vector, w = (q[at + 3], q[at + 4], q[at + 5]), q[at + 6]
+            rotation = v.from_quaternion(vector[0], vector[1], vector[2], w)
+            slide = v.rotate(rotation, (step[by], step[by + 1], step[by + 2]))
+            turn = step[by + 3], step[by + 4], step[by + 5]
+            angle = v.norm(turn)
+            sine, cosine = v.sine_cosine(0.5 * angle)
+            turn = v.scale(turn, sine / angle if angle > 0.0 else 0.0)
+            turned = v.add(v.add(v.scale(vector, cosine), v.scale(turn, w)), v.cross(vector, turn))
+            w = w * cosine - v.dot(vector, turn)
+            length = math.sqrt(v.dot(turned, turned) + w * w)
+            for k in range(3):
+                out[at + k], out[at + 3 + k] = q[at + k] + slide[k], turned[k] / length
+            out[at + 6] = w / length
+        elif kind != t.FIXED:
+            for k in range(3 if kind == t.PLANAR else 1):
+                out[at + k] = q[at + k] + step[by + k]

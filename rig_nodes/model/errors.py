@@ -1,0 +1,25 @@
+"""The one error that means "the input is wrong", as opposed to "the program is wrong"."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_NAMES_LISTED = 40
+
+
+class InputError(ValueError):
+    """A file, argument or message is wrong. The text is one line: the place, the cause and the cure."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(" ".join(message.splitlines()))
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str], place: str = "") -> InputError:
+    """Return the error for a name that is not among the valid ones, suggesting the nearest."""
+    names = list(valid)
+    text = str(name)[:80]
+    nearest = get_close_matches(text, names, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    listed = ", ".join(names[:_MOST_NAMES_LISTED]) or "none"
+    if len(names) > _MOST_NAMES_LISTED:
+        listed += f" and {len(names) - _MOST_NAMES_LISTED} more"
+    return InputError(f"{place + ': ' if place else ''}unknown {kind} '{text}'.{hint} Valid: {listed}")

@@ -1,0 +1,67 @@
+"""Recordings as arrays over time. Times are in seconds and strictly increasing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rig_nodes.model.errors import InputError, unknown_name
+from rig_nodes.model.human import ROLES
+from rig_nodes.model.skeleton import Skeleton
+
+
+def _check(times: np.ndarray, values: np.ndarray, frame_shape: tuple[int, ...]) -> None:
+    if times.ndim != 1 or values.shape != (len(times), *frame_shape):
+        raise InputError(f"{times.size} times need values of shape {(times.size, *frame_shape)}")
+    if not len(times):
+        raise InputError("the recording has no frames")
+    if not np.isfinite(times).all() or (np.diff(times) <= 0).any():
+        raise InputError("times must be finite and strictly increasing")
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A skeleton's poses."""
+
+    skeleton: Skeleton
+    times: np.ndarray  # (frames,)
+    q: np.ndarray  # (frames, nq)
+
+    def __post_init__(self) -> None:
+        _check(self.times, self.q, (self.skeleton.nq,))
+        if not np.isfinite(self.q).all():
+            raise InputError("a motion's poses must be finite")
+
+
+@dataclass(frozen=True, eq=False)
+class TrackerTrack:
+    """Tracker poses in `world`. A tracker that is lost in a frame is NaN there."""
+
+    times: np.ndarray  # (frames,)
+    roles: Sequence[str]
+    poses: np.ndarray  # (frames, roles, 7): x, y, z, qx, qy, qz, qw
+
+    def __post_init__(self) -> None:
+        _check(self.times, self.poses, (len(self.roles), 7))
+        for role in self.roles:
+            if role not in ROLES:
+                raise unknown_name("tracker role", role, ROLES)
+
+    def only(self, roles: Sequence[str]) -> "TrackerTrack":
+        """Return the track of just these roles."""
+        for role in roles:
+            if role not in self.roles:
+                raise unknown_name("tracker in this recording", role, self.roles)
+        return TrackerTrack(self.times, tuple(roles), self.poses[:, [self.roles.index(r) for r in roles]])
+
+
+@dataclass(frozen=True, eq=False)
+class JointTrack:
+    """Named values, such as glove angles or an arm's joints. One that a frame lacks is NaN there."""
+
+    times: np.ndarray  # (frames,)
+    names: Sequence[str]
+    positions: np.ndarray  # (frames, names)
+
+    def __post_init__(self) -> None:
+        _check(self.times, self.positions, (len(self.names),))
