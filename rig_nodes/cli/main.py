@@ -1,0 +1,49 @@
+"""The `rig` command. Each subcommand is the function of its own name in a file of its own name."""
+
+import importlib
+import importlib.metadata
+import sys
+
+import typer
+
+from rig_nodes.model.errors import InputError, unknown_name
+
+COMMANDS = {
+    "run": "Start a scene's nodes.",
+    "doctor": "Show what is installed, what is missing, and how to get it.",
+}
+
+
+def _usage() -> str:
+    lines = [f"  {name:<10}{summary}" for name, summary in COMMANDS.items()]
+    return "\n".join(["Usage: rig COMMAND [--help]", "", "Commands:", *lines])
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if not arguments or arguments[0] in ("-h", "--help"):
+        print(_usage())
+        return
+    name, *rest = arguments
+    if name == "--version":
+        print(importlib.metadata.version("rig_nodes"))
+        return
+    if name not in COMMANDS:
+        raise unknown_name("command", name, list(COMMANDS))
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    command = getattr(importlib.import_module(f"rig_nodes.cli.{name}"), name)
+    app.command(context_settings={"help_option_names": ["-h", "--help"]})(command)
+    app(rest, prog_name=f"rig {name}")
+
+
+def main() -> None:
+    try:
+        _dispatch(sys.argv[1:])
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""One ament_python package that both `colcon build` and `pip install` accept."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+PACKAGE = "rig_nodes"
+ROOT = Path(__file__).parent
+SHARED_FOLDERS = ["config", "launch", "urdf"]
+
+
+def requirements(name: str) -> list[str]:
+    lines = (ROOT / "requirements" / name).read_text().splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def files_below(folder: Path) -> list[Path]:
+    unwanted = {"__pycache__", "node_modules"}
+    return sorted(path for path in folder.rglob("*") if path.is_file() and not unwanted & set(path.parts))
+
+
+def shared_files() -> list[tuple[str, list[str]]]:
+    paths = [path.relative_to(ROOT) for folder in SHARED_FOLDERS for path in files_below(ROOT / folder)]
+    return [(f"share/{PACKAGE}/{path.parent}", [str(path)]) for path in paths]
+
+
+def package_data() -> list[str]:
+    paths = files_below(ROOT / PACKAGE)
+    return [str(path.relative_to(ROOT / PACKAGE)) for path in paths if path.suffix != ".py"]
+
+
+def node_executables() -> list[str]:
+    names = sorted(path.stem for path in (ROOT / PACKAGE / "nodes").glob("[a-z]*.py"))
+    return [f"{name} = {PACKAGE}.nodes.{name}:main" for name in names]
+
+
+manifest = ElementTree.parse(ROOT / "package.xml")
+setup(
+    name=PACKAGE,
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    license=manifest.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={PACKAGE: package_data()},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        *shared_files(),
+    ],
+    install_requires=[
+        "aiohttp>=3.9",
+        "jinja2",
+        "lxml",
+        "matplotlib",
+        "numba>=0.59",
+        "numpy>=1.26",
+        "pygltflib",
+        "pyyaml",
+        "rich",
+        "rosbags>=0.11.9,<0.12",
+        "scipy",
+        "trimesh",
+        "typer>=0.9",
+        "urdf-parser-py",
+        "xacro",
+    ],
+    extras_require={
+        "ros": requirements("ros.in"),
+        "devices": ["pyopenxr", "pyserial", "python-osc"],
+        "test": ["hypothesis", "pytest", "pytest-timeout"],
+    },
+    entry_points={"console_scripts": [f"rig = {PACKAGE}.cli.main:main", *node_executables()]},
+    zip_safe=False,
+)
