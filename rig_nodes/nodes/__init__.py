@@ -1,1 +1,5 @@
-"""The ROS 2 executables, one node a file. Their topics and parameters are public; their code is private."""
+"""One executable node a file. This runs before any of them has imported NumPy or rclpy."""
+
+from rig_nodes.ros.environment import prepare_process
+
+prepare_process()

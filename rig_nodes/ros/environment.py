@@ -1,0 +1,38 @@
+"""The process environment that nodes run in. Imports nothing heavy, since it must act before NumPy loads."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from types import TracebackType
+
+LAUNCHER_PID = "RIG_NODES_LAUNCHER_PID"
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def prepare_process() -> None:
+    """Keep BLAS to one thread, and keep a Ctrl-C that lands among the imports quiet."""
+    for name, value in ONE_THREAD.items():
+        os.environ.setdefault(name, value)
+    report = sys.excepthook
+
+    def report_unless_interrupted(
+        kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+    ) -> None:
+        if not issubclass(kind, KeyboardInterrupt):
+            report(kind, error, traceback)
+
+    sys.excepthook = report_unless_interrupted
+
+
+def make_room_for_large_messages() -> None:
+    """Give this process a larger Fast DDS shared-memory segment, unless the user has a profile of their own."""
+    names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Jazzy's, and Kilted's
+    if not any(name in os.environ for name in names):
+        os.environ.update(dict.fromkeys(names, str(Path(__file__).with_name("large_messages.xml"))))
+
+
+def scene_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """Return what a scene's processes need on top of `environment`. What the user has set stands."""
+    defaults = {**ONE_THREAD, "PYTHONUNBUFFERED": "1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    return {name: value for name, value in defaults.items() if name not in environment}

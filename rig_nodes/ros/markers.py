@@ -1,0 +1,30 @@
+"""The one way to publish markers."""
+
+from collections.abc import Sequence
+
+from visualization_msgs.msg import MarkerArray
+
+from rig_nodes.formats.packing import pack_markers
+from rig_nodes.model.markers import Marker
+from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.qos import STREAM, Delivery
+
+
+class MarkerPublisher:
+    """Each `publish` is the topic's whole picture: markers of the last one that are left out get removed."""
+
+    def __init__(self, node: RigNode, topic: str, delivery: Delivery = STREAM) -> None:
+        self._publisher = node.publisher(MarkerArray, topic, delivery)
+        self._shown: set[tuple[str, int]] = set()
+
+    @property
+    def watched(self) -> bool:
+        """Tell whether anyone subscribes, so that costly markers need not be built for nobody."""
+        return self._publisher.get_subscription_count() > 0
+
+    def publish(self, stamp: int, markers: Sequence[Marker]) -> None:
+        shown = {(marker.name, marker.id) for marker in markers}
+        if len(shown) != len(markers):
+            raise ValueError("two markers share a name and an id")
+        self._publisher.publish(pack_markers(stamp, markers, self._shown - shown))
+        self._shown = shown

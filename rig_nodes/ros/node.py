@@ -1,0 +1,251 @@
+"""What every node shares: checked parameters, default QoS, dropping bad messages, and diagnostics."""
+
+import sys
+import time
+from collections.abc import Callable, Collection, Hashable
+from typing import Any, TypeVar
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType, JumpThreshold
+from rclpy.duration import Duration
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.serialization import deserialize_message
+from rclpy.subscription import Subscription
+from rclpy.timer import Timer
+from std_srvs.srv import Trigger
+
+from rig_nodes.formats.messages import stamp_of
+from rig_nodes.model.errors import InputError
+from rig_nodes.ros import parameters, qos
+from rig_nodes.ros.diagnostics import Health, Meter
+from rig_nodes.ros.environment import make_room_for_large_messages
+from rig_nodes.ros.qos import STREAM, Delivery
+from rig_nodes.ros.stamps import StampOrder, to_stamp
+
+Value = TypeVar("Value")
+_SECONDS_BETWEEN_DROP_LOGS = 10.0
+
+
+class MeteredPublisher(Publisher):
+    """A publisher whose rate appears on /diagnostics. Like any, it takes a message or its bytes."""
+
+    meter: Meter
+
+    def publish(self, msg: Any) -> None:
+        self.meter.messages += 1
+        super().publish(msg)
+
+
+class RigNode(Node):
+    """Base of every node. Declare all parameters in `__init__`, and start it with `ros.run.run`."""
+
+    large_messages = False  # set it where messages of 100 kB or more are published
+    finds_topics_later = False  # if so, qos_overrides may name topics that are not open yet
+
+    def __init__(self, name: str, namespace: str = "operator") -> None:
+        if self.large_messages:
+            make_room_for_large_messages()
+        super().__init__(name, namespace=namespace)
+        self.health = Health()
+        self.finished = False
+        self._orders: list[StampOrder] = []
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self._diagnostics = self.publisher(DiagnosticArray, "/diagnostics", depth=10)
+        del self.health.outputs["/diagnostics"]
+        self.timer(self.rate("diagnostics_rate", 1.0, "Reports on /diagnostics"), self._report, wall=True)
+        backward = JumpThreshold(min_forward=None, min_backward=Duration(nanoseconds=-1))
+        self._jump = self.get_clock().create_jump_callback(backward, post_callback=self._forget_stamps)
+
+    def parameter(
+        self,
+        name: str,
+        default: Value,
+        description: str,
+        *,
+        minimum: float | None = None,
+        maximum: float | None = None,
+        choices: Collection[str] | None = None,
+    ) -> Value:
+        """Declare a read-only parameter (bool, int, float, str or a list), and return its checked value."""
+        value = default
+        if name in self._parameter_overrides:
+            value = parameters.coerce(name, self._parameter_overrides[name].value, default)
+            if value != default:
+                parameters.check_value(name, value, minimum, maximum, choices)
+        descriptor = ParameterDescriptor(description=description, read_only=True)
+        self.declare_parameter(name, value, descriptor, ignore_override=True)
+        return value
+
+    def rate(self, name: str, default: float, description: str) -> float:
+        """Declare a parameter that is a rate in Hz."""
+        return self.parameter(name, default, f"{description}, Hz", minimum=0.01, maximum=10_000.0)
+
+    def now(self) -> int:
+        """Return ROS time in nanoseconds, which follows /clock under `use_sim_time`."""
+        return self.get_clock().now().nanoseconds
+
+    def timer(self, rate: float, callback: Callable[[], None], *, wall: bool = False) -> Timer:
+        """Call `callback` at `rate` Hz of ROS time, or of wall time."""
+        return self.create_timer(1.0 / rate, callback, clock=self._steady_clock if wall else None)
+
+    def publisher(
+        self, kind: type, topic: str, delivery: Delivery = STREAM, *, depth: int | None = None
+    ) -> Publisher:
+        publisher = self.create_publisher(
+            kind,
+            topic,
+            qos.profile(delivery, publishing=True, depth=depth),
+            event_callbacks=PublisherEventCallbacks(incompatible_qos=self._on_mismatch(topic, True)),
+            qos_overriding_options=self._overrides(topic, "publisher"),
+            publisher_class=MeteredPublisher,
+        )
+        publisher.meter = self.health.outputs.setdefault(topic, Meter())
+        return publisher
+
+    def subscribe(
+        self,
+        kind: type,
+        topic: str,
+        handler: Callable[[Any], None],
+        delivery: Delivery | QoSProfile = STREAM,
+        *,
+        depth: int | None = None,
+        raw: bool = False,
+    ) -> Subscription:
+        """Call `handler` with each message. If it raises InputError, the message counts as dropped.
+
+        On a stream with a header, stale and repeated stamps never reach the handler, and a zero stamp is
+        replaced by the time of arrival. With `raw`, the handler gets the serialized bytes, unchecked.
+        """
+        meter = self.health.inputs.setdefault(topic, Meter())
+        order = StampOrder()
+        self._orders.append(order)
+
+        def receive(data: bytes) -> None:
+            meter.messages += 1
+            try:
+                message = data if raw else _deserialize(data, kind)
+                if delivery is STREAM and hasattr(message, "header"):
+                    self._check_stamp(message, order, meter)
+                handler(message)
+            except InputError as error:
+                self.drop(topic, str(error))
+
+        if isinstance(delivery, Delivery):
+            profile = qos.profile(delivery, publishing=False, depth=depth)
+        else:
+            profile = delivery
+        return self.create_subscription(
+            kind,
+            topic,
+            receive,
+            profile,
+            event_callbacks=SubscriptionEventCallbacks(incompatible_qos=self._on_mismatch(topic, False)),
+            qos_overriding_options=self._overrides(topic, "subscription"),
+            raw=True,
+        )
+
+    def trigger(self, name: str, action: Callable[[], str | None]) -> None:
+        """Offer a std_srvs/Trigger service. `action` returns the reply's text, or raises InputError."""
+
+        def serve(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                response.message, response.success = action() or "", True
+            except InputError as error:
+                response.message, response.success = str(error), False
+            return response
+
+        self.create_service(Trigger, name, serve)
+
+    def drop(self, source: str, reason: str) -> None:
+        """Count one refused message from `source`, and now and then log why."""
+        meter = self.health.inputs.setdefault(source, Meter())
+        meter.drops += 1
+        meter.last_drop = reason[:300].encode(errors="replace").decode().replace("\0", "?")
+        if time.monotonic() - meter.logged_at > _SECONDS_BETWEEN_DROP_LOGS:
+            meter.logged_at = time.monotonic()
+            self.get_logger().warning(f"dropped from {source} ({meter.drops} so far): {meter.last_drop}")
+
+    def problem(self, subject: str, text: str | None) -> None:
+        """Show a lasting warning on /diagnostics and log it once. `None` clears it."""
+        if text is None:
+            self.health.problems.pop(subject, None)
+        elif self.health.problems.get(subject) != text:
+            self.health.problems[subject] = text
+            self.get_logger().warning(text)
+
+    def finish(self) -> None:
+        """End this node with status 0 after the current callback. It is not respawned."""
+        self.finished = True
+
+    def close(self) -> None:
+        """Release what the node holds. Called once at the end, while it can still publish."""
+
+    def refuse_unknown_parameters(self) -> None:
+        given = [
+            name
+            for name in self._parameter_overrides
+            if not (self.finds_topics_later and name.startswith("qos_overrides."))
+        ]
+        for warning in parameters.check_names(
+            given, self._parameters, parameters.names_for_any_node(sys.argv)
+        ):
+            self.get_logger().warning(warning)
+
+    def _check_stamp(self, message: Any, order: StampOrder, meter: Meter) -> None:
+        stamp, now = stamp_of(message), self.now()
+        if stamp == 0:
+            message.header.stamp = to_stamp(now)
+            return
+        order.check(_source_of(message), stamp)
+        meter.note_age(now - stamp)
+
+    def _forget_stamps(self, _: object) -> None:
+        for order in self._orders:
+            order.forget()
+
+    def _overrides(self, topic: str, side: str) -> QoSOverridingOptions:
+        """Check the overrides given for this topic, since rclpy would end in a traceback."""
+        prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{side}."
+        for name, given in self._parameter_overrides.items():
+            if name.startswith(prefix):
+                choices = qos.CHOICES.get(name.removeprefix(prefix))
+                if choices:
+                    parameters.check_value(name, str(given.value).lower(), None, None, choices)
+                elif name.removeprefix(prefix) in (policy.name.lower() for policy in qos.OVERRIDABLE):
+                    if type(given.value) is not int or given.value < 0:
+                        raise InputError(f"parameter {name}: give a whole number, 0 or more")
+        return QoSOverridingOptions(qos.OVERRIDABLE)
+
+    def _on_mismatch(self, topic: str, publishing: bool) -> Callable[[Any], None]:
+        def explain(event: Any) -> None:
+            name = self.resolve_topic_name(topic)
+            self.get_logger().warning(
+                qos.explain_mismatch(name, event.last_policy_kind, publishing=publishing)
+            )
+            self.health.values[f"{topic} QoS mismatches"] = event.total_count
+
+        return explain
+
+    def _report(self) -> None:
+        report = DiagnosticArray(status=[self.health.status(self.get_fully_qualified_name())])
+        report.header.stamp = to_stamp(self.now())
+        self._diagnostics.publish(report)
+
+
+def _deserialize(data: bytes, kind: type) -> Any:
+    try:
+        return deserialize_message(data, kind)
+    except (RuntimeError, ValueError, MemoryError, SystemError) as error:
+        raise InputError(f"not a valid {kind.__name__}") from error
+
+
+def _source_of(message: Any) -> Hashable:
+    """Tell a topic's publishers apart by what they carry, since rclpy does not say who sent a message."""
+    names = getattr(message, "joint_names", None) or getattr(message, "name", ())
+    return message.header.frame_id, *names

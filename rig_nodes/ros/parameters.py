@@ -1,0 +1,88 @@
+"""Checks of parameter values and names, with errors that say what would be right."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rig_nodes.model.errors import InputError, unknown_name
+
+_KINDS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
+
+
+def coerce(name: str, value: Any, default: Any) -> Any:
+    """Return `value` in the type of `default`. A list's items are typed like its first, or as text."""
+    if isinstance(default, list):
+        if isinstance(value, str):
+            value = [item.strip() for item in value.split(",")]
+        items = [value] if isinstance(value, int | float) else list(value or [])
+        return [coerce(name, item, default[0] if default else "") for item in items if item != ""]
+    kind = type(default)
+    if type(value) in (int, float) and math.isfinite(value):
+        if kind is float or (kind is int and value == int(value)) or (kind is str and type(value) is int):
+            return kind(value)
+    elif type(value) is kind and kind is not float:
+        return value
+    raise InputError(f"parameter {name}: {value!r} is not {_KINDS[kind]}; give a value like {default!r}")
+
+
+def check_value(
+    name: str, value: Any, minimum: float | None, maximum: float | None, choices: Collection[str] | None
+) -> None:
+    for item in value if isinstance(value, list) else [value]:
+        if choices is not None and item not in choices:
+            raise unknown_name(f"value of parameter {name}", item, list(choices))
+        if minimum is not None and item < minimum:
+            raise InputError(f"parameter {name}: {item:g} is too small; give at least {minimum:g}")
+        if maximum is not None and item > maximum:
+            raise InputError(f"parameter {name}: {item:g} is too large; give at most {maximum:g}")
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the leaves of nested mappings under dotted names, as ROS 2 names parameters."""
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def parameter_sections(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each node pattern of a ROS 2 parameter file, such as `/**/body`, with its parameters."""
+    for key, value in document.items():
+        if key == "ros__parameters" and prefix and isinstance(value or {}, dict):
+            yield prefix, dict(flatten(value or {}))
+        elif isinstance(value, dict) and key != "ros__parameters":
+            yield from parameter_sections(value, f"{prefix}/{str(key).strip('/')}")
+        else:
+            raise InputError(f"{prefix}/{key}: expected a node's name with `ros__parameters:` under it")
+
+
+def names_for_any_node(arguments: Sequence[str]) -> set[str]:
+    """Return the parameters that the command line's files offer to every node, under a wildcard."""
+    names: set[str] = set()
+    for flag, path in pairwise(arguments):
+        if flag == "--params-file":
+            try:
+                sections = list(parameter_sections(yaml.safe_load(Path(path).read_bytes()) or {}))
+            except (InputError, yaml.YAMLError):
+                continue  # rcl accepted the file, and its reading is the one that counts
+            names.update(name for pattern, values in sections if pattern.endswith("*") for name in values)
+    return names
+
+
+def check_names(given: Collection[str], declared: Collection[str], shared: Collection[str]) -> Iterator[str]:
+    """Refuse a parameter that the node does not have; only warn of a `shared` one that looks misspelt."""
+    for name in sorted(set(given) - set(declared)):
+        is_qos = name.startswith("qos_overrides.")
+        valid = sorted(other for other in declared if other.startswith("qos_overrides.") == is_qos)
+        if is_qos:
+            valid = difflib.get_close_matches(name, valid, n=3, cutoff=0)
+        if name not in shared:
+            raise unknown_name("parameter", name, valid)
+        if not is_qos and (near := difflib.get_close_matches(name, valid, n=1, cutoff=0.8)):
+            yield f"parameter {name} is not one of this node's and is ignored; did you mean {near[0]}?"

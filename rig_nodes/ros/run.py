@@ -1,0 +1,83 @@
+"""The life of a node's process: start, spin, and a quiet end."""
+
+import os
+import select
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.signals import SignalHandlerOptions
+
+from rig_nodes.model.errors import InputError
+from rig_nodes.ros.environment import LAUNCHER_PID
+from rig_nodes.ros.node import RigNode
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SECONDS_TO_CLOSE = 10.0
+
+
+def run(make_node: Callable[[], RigNode]) -> None:
+    """Run a node until a signal or `node.finish()`. An InputError ends it with one line and status 2."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)  # nothing needs closing yet
+    try:
+        _start_ros()
+        node = make_node()
+        try:
+            node.refuse_unknown_parameters()
+            _spin(node)
+        finally:
+            node.close()
+            node.destroy_node()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        rclpy.try_shutdown()
+
+
+def _start_ros() -> None:
+    # rclpy's own handlers would shut the context down under a running callback.
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except (rclpy_implementation.RCLError, rclpy_implementation.UnknownROSArgsError) as error:
+        raise InputError(f"ROS did not start: {' '.join(str(error).split())}") from None
+
+
+def _spin(node: RigNode) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    signals, wakeup = os.pipe()
+    os.set_blocking(wakeup, False)
+    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: node.finish())
+
+    def wake_when_stopped() -> None:
+        parent = os.getppid()
+        while not select.select([signals], [], [], 0.5)[0] and not _orphaned(parent):
+            pass
+        node.finish()
+        executor.wake()
+        time.sleep(_SECONDS_TO_CLOSE)
+        os._exit(1)
+
+    threading.Thread(target=wake_when_stopped, daemon=True).start()
+    while not node.finished:
+        executor.spin_once()
+
+
+def _orphaned(parent: int) -> bool:
+    """Tell whether a scene's launcher started this process, and has died since."""
+    if LAUNCHER_PID not in os.environ:
+        return False
+    try:
+        os.kill(int(os.environ[LAUNCHER_PID]), 0)
+    except OSError:
+        return True
+    return os.getppid() != parent
