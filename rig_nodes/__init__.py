@@ -7,7 +7,13 @@ from typing import Any
 _HOMES = {
     "InputError": "model.errors",
     "Skeleton": "model.skeleton",
+    "center_of_mass": "dynamics.centroid",
+    "inertia": "dynamics.centroid",
+    "inverse_dynamics": "dynamics.inverse",
     "jacobian": "kinematics.jacobians",
+    "joint_wrenches": "dynamics.inverse",
+    "mass_matrix": "dynamics.inverse",
+    "momentum": "dynamics.centroid",
     "link_poses": "kinematics.poses",
     "load_urdf": "formats.urdf",
 }

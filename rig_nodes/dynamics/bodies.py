@@ -1,0 +1,99 @@
+"""A skeleton packed into the rigid bodies that the dynamics kernels read.
+
+Each body's frame is turned so that its hinge or slider acts along z. A planar joint becomes two sliders
+and a hinge. A floating joint keeps its link's frame, so its velocity is its body's.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.rotations import rotation_between, transform
+from rig_nodes.model.skeleton import Inertial, Joint, Skeleton
+
+FIXED, HINGE, SLIDER, FREE = range(4)
+
+# Columns of a body's row. PARENT is an earlier row, or -1 for the world. A hinge or a slider stands at
+# MULTIPLIER * q[Q_INDEX] + OFFSET, and a mimic joint has its leader's indices.
+PARENT, KIND, Q_INDEX, V_INDEX, MULTIPLIER, OFFSET = range(6)
+ROTATION, POSITION = 6, 15  # parent_from_body with the joint at zero: three rows, then the origin
+MASS, FIRST_MOMENT, INERTIA = 18, 19, 22  # kg; mass times centre; three rows, about the body's origin
+_WIDTH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Bodies:
+    """The table, and where each link went."""
+
+    table: np.ndarray  # (bodies, 32)
+    link_bodies: np.ndarray  # (links,): the row that carries each link, or -1 if it is fixed to the world
+    body_from_link: np.ndarray  # (links, 4, 4); world_from_link where the row is -1
+
+
+def moving_bodies(skeleton: Skeleton) -> Bodies:
+    """Return the bodies, with fixed links merged. Get them through `skeleton.derived(moving_bodies)`."""
+    return _pack(skeleton, merge=True)
+
+
+def link_bodies(skeleton: Skeleton) -> Bodies:
+    """Return a body for every link, so that fixed joints have a load too."""
+    return _pack(skeleton, merge=False)
+
+
+def require_mass(skeleton: Skeleton) -> None:
+    """Refuse a skeleton that has no inertial data."""
+    if skeleton.mass == 0:
+        raise InputError(
+            f"'{skeleton.name}' has no mass, so it has no loads and no centre of mass; "
+            "give its links <inertial> blocks (rig mass works them out from a mesh)"
+        )
+
+
+def _pack(skeleton: Skeleton, merge: bool) -> Bodies:
+    rows: list[np.ndarray] = []
+    carriers = np.full(len(skeleton.links), -1)
+    body_from_link = np.empty((len(skeleton.links), 4, 4))
+    for i, link in enumerate(skeleton.links):
+        body, frame = (carriers[link.parent], body_from_link[link.parent]) if i else (-1, np.eye(4))
+        frame = frame @ link.joint.parent_from_joint
+        for k, (kind, axis) in enumerate(_stages(link.joint)):
+            if kind == FIXED and merge:
+                continue
+            link_from_body = transform(_z_to(axis))
+            placement = frame @ link_from_body
+            row = np.zeros(_WIDTH)
+            row[:MULTIPLIER] = body, kind, skeleton.q_index[i] + k, skeleton.v_index[i] + k
+            row[MULTIPLIER], row[OFFSET] = skeleton.multiplier[i], skeleton.offset[i]
+            row[ROTATION:POSITION], row[POSITION:MASS] = placement[:3, :3].ravel(), placement[:3, 3]
+            body, frame = len(rows), link_from_body.T
+            rows.append(row)
+        carriers[i], body_from_link[i] = body, frame
+        if body >= 0:
+            rows[body][MASS : INERTIA + 9] += moments_about_origin(link.inertial, frame)
+    return Bodies(np.array(rows).reshape(-1, _WIDTH), carriers, body_from_link)
+
+
+def _stages(joint: Joint) -> list[tuple[int, np.ndarray]]:
+    if joint.kind == "planar":
+        x, y = joint.plane()
+        return [(SLIDER, x), (SLIDER, y), (HINGE, joint.axis)]
+    if joint.kind in ("fixed", "floating"):
+        return [(FIXED if joint.kind == "fixed" else FREE, np.array([0.0, 0.0, 1.0]))]
+    return [(SLIDER if joint.kind == "prismatic" else HINGE, joint.axis)]
+
+
+def _z_to(axis: np.ndarray) -> np.ndarray:
+    """Return a rotation whose third column is `axis`. Near half a turn the smallest one loses digits."""
+    if axis[2] >= 0:
+        return rotation_between((0.0, 0.0, 1.0), axis)
+    return rotation_between((0.0, 0.0, -1.0), axis) * (1.0, -1.0, -1.0)
+
+
+def moments_about_origin(inertial: Inertial, frame_from_link: np.ndarray) -> np.ndarray:
+    """Return mass, first moment (3) and inertia (9) about another frame's origin. These add up."""
+    rotation = frame_from_link[:3, :3]
+    center = rotation @ inertial.center + frame_from_link[:3, 3]
+    shift = inertial.mass * (center @ center * np.eye(3) - np.outer(center, center))
+    inertia = rotation @ inertial.inertia @ rotation.T + shift
+    return np.concatenate([[inertial.mass], inertial.mass * center, inertia.ravel()])

@@ -1,0 +1,112 @@
+"""The whole body as one: its centre of mass, and its inertia and momentum about that centre.
+
+Every link counts, also one that is fixed to the world.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rig_nodes.dynamics.bodies import require_mass
+from rig_nodes.dynamics.inverse import joint_wrenches
+from rig_nodes.dynamics.spatial import load_matrix
+from rig_nodes.kinematics.poses import BAD_POSE, link_poses, place_links
+from rig_nodes.kinematics.tables import link_table
+from rig_nodes.model import vectors as vec
+from rig_nodes.model.arguments import as_output, as_vectors
+from rig_nodes.model.compiled import inline, kernel
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.model.vectors import Vec3
+
+_MASS, _CENTER, _INERTIA = 0, 1, 4
+
+
+def center_of_mass(skeleton: Skeleton, q: ArrayLike, out: np.ndarray | None = None) -> np.ndarray:
+    """Return the (..., 3) centre of mass in the world, in m."""
+    q = as_vectors("q", q, skeleton.nq)
+    out = as_output(out, (*q.shape[:-1], 3))
+    _fill(skeleton, q, out, np.empty((0, 3, 3)))
+    return out
+
+
+def inertia(skeleton: Skeleton, q: ArrayLike, out: np.ndarray | None = None) -> np.ndarray:
+    """Return the (..., 3, 3) inertia in kg m² of the body held rigid, about its centre, in world axes."""
+    q = as_vectors("q", q, skeleton.nq)
+    out = as_output(out, (*q.shape[:-1], 3, 3))
+    _fill(skeleton, q, np.empty((*q.shape[:-1], 3)), out.reshape(-1, 3, 3))
+    return out
+
+
+def momentum(skeleton: Skeleton, q: ArrayLike, v: ArrayLike, out: np.ndarray | None = None) -> np.ndarray:
+    """Return (..., 6): linear momentum, then angular momentum about the centre of mass, in world axes."""
+    # Momentum is the impulse that the root's joint passes on when the body is started from rest.
+    impulse = joint_wrenches(skeleton, q, np.zeros(skeleton.nv), as_vectors("v", v, skeleton.nv), vec.ZERO)
+    out = as_output(out, (*impulse.shape[:-2], 6))
+    out[...] = wrench_in_world(
+        link_poses(skeleton, q)[..., 0, :, :], impulse[..., 0, :], center_of_mass(skeleton, q)
+    )
+    return out
+
+
+def wrench_in_world(world_from_link: np.ndarray, wrench: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """Return (..., 6) wrenches given in a link's frame in the world's axes and about a point in the world."""
+    force, moment = np.moveaxis(
+        world_from_link[..., :3, :3] @ wrench.reshape(*wrench.shape[:-1], 2, 3).swapaxes(-1, -2), -1, 0
+    )
+    return np.concatenate([force, moment + np.cross(world_from_link[..., :3, 3] - point, force)], -1)
+
+
+def inertial_table(skeleton: Skeleton) -> np.ndarray:
+    """Return (links, 13): each link's mass, centre, and inertia about that centre."""
+    require_mass(skeleton)
+    parts = [link.inertial for link in skeleton.links]
+    return np.array([[part.mass, *part.center, *part.inertia.flat] for part in parts], dtype=float)
+
+
+def _fill(skeleton: Skeleton, q: np.ndarray, centers: np.ndarray, inertias: np.ndarray) -> None:
+    tables = skeleton.derived(link_table), skeleton.derived(inertial_table)
+    frames = q.reshape(math.prod(q.shape[:-1]), skeleton.nq)
+    if not _centroids(*tables, frames, centers.reshape(-1, 3), inertias):
+        raise InputError(BAD_POSE)
+
+
+@inline
+def link_center(inertials: np.ndarray, poses: np.ndarray, i: int) -> Vec3:
+    local = vec.load(inertials, i, _CENTER)
+    return vec.add(vec.position_of(poses, i), vec.rotate(vec.rotation_of(poses, i), local))
+
+
+@kernel
+def _centroids(
+    table: np.ndarray, inertials: np.ndarray, q: np.ndarray, centers: np.ndarray, inertias: np.ndarray
+) -> bool:
+    scratch, poses = np.empty(2 * q.shape[1]), np.empty((len(table), 4, 4))
+    valid = True
+    for frame in range(len(q)):
+        valid &= place_links(table, q[frame], scratch, poses)
+        mass, first_moment = 0.0, vec.ZERO
+        for i in range(len(table)):
+            mass += inertials[i, _MASS]
+            first_moment = vec.add(
+                first_moment, vec.scale(link_center(inertials, poses, i), inertials[i, _MASS])
+            )
+        center = vec.scale(first_moment, 1.0 / mass)
+        vec.store(centers, frame, 0, center)
+        if len(inertias):
+            inertias[frame] = 0.0
+            for i in range(len(table)):
+                _add_inertia(inertials, poses, i, center, inertias[frame])
+    return valid
+
+
+@inline
+def _add_inertia(inertials: np.ndarray, poses: np.ndarray, i: int, about: Vec3, total: np.ndarray) -> None:
+    rotation, mass = vec.rotation_of(poses, i), inertials[i, _MASS]
+    own = vec.matmul(vec.matmul(rotation, load_matrix(inertials, i, _INERTIA)), vec.transpose(rotation))
+    lever = vec.sub(link_center(inertials, poses, i), about)
+    for row in range(3):
+        total[row, row] += mass * vec.dot(lever, lever)
+        for column in range(3):
+            total[row, column] += own[row][column] - mass * lever[row] * lever[column]

@@ -1,0 +1,151 @@
+"""Inverse dynamics: the joint loads that a motion takes."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rig_nodes.dynamics.bodies import Bodies, link_bodies, moving_bodies, require_mass
+from rig_nodes.dynamics.newton_euler import many_frames, one_frame
+from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.model.arguments import as_output, as_vectors
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.model.vectors import ZERO, Vec3
+
+GRAVITY: Vec3 = (0.0, 0.0, -9.81)
+Forces = Mapping[str, ArrayLike]
+_BAD_STATE = "q, v, a or forces holds NaN, infinity, a position beyond a million or a zero quaternion"
+
+
+def inverse_dynamics(
+    skeleton: Skeleton,
+    q: ArrayLike,
+    v: ArrayLike,
+    a: ArrayLike,
+    gravity: ArrayLike = GRAVITY,
+    forces: Forces | None = None,
+    out: np.ndarray | None = None,
+) -> np.ndarray:
+    """Return the (..., velocities) joint torques in N m, or forces in N, that give the accelerations `a`.
+
+    `gravity` is a vector in m/s². `forces` maps a link's name to the (..., 6) force and moment that act on
+    it from outside, in the world's axes and about the link's origin. Leading dimensions broadcast.
+    A floating joint's six entries are the force and moment that would have to act on it, in its own frame.
+    """
+    bodies, nv = skeleton.derived(_massive_bodies), skeleton.nv
+    pull = GRAVITY if gravity is GRAVITY else as_gravity(gravity)
+    q, v, a = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("a", a, nv)
+    if forces or not q.ndim == v.ndim == a.ndim == 1:
+        return _sweep(skeleton, bodies, (q, v, a), pull, forces or {}, out, keep_wrenches=False)[0]
+    out = as_output(out, (nv,))
+    if not one_frame(bodies.table, pull, q, v, a, out):
+        raise InputError(_BAD_STATE)
+    return out
+
+
+def joint_wrenches(
+    skeleton: Skeleton,
+    q: ArrayLike,
+    v: ArrayLike,
+    a: ArrayLike,
+    gravity: ArrayLike = GRAVITY,
+    forces: Forces | None = None,
+    out: np.ndarray | None = None,
+) -> np.ndarray:
+    """Return (..., links, 6): the force and moment that each link's joint applies to it, fixed joints too.
+
+    Each is in its link's frame and about its link's origin. The arguments are those of `inverse_dynamics`.
+    """
+    wrenches = joint_loads(skeleton, q, v, a, gravity, forces)[1]
+    if out is None:
+        return wrenches
+    as_output(out, wrenches.shape)[...] = wrenches
+    return out
+
+
+def joint_loads(
+    skeleton: Skeleton,
+    q: ArrayLike,
+    v: ArrayLike,
+    a: ArrayLike,
+    gravity: ArrayLike = GRAVITY,
+    forces: Forces | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the results of `inverse_dynamics` and `joint_wrenches` from one sweep."""
+    require_mass(skeleton)
+    bodies, nv = skeleton.derived(link_bodies), skeleton.nv
+    state = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("a", a, nv)
+    torques, in_bodies = _sweep(skeleton, bodies, state, as_gravity(gravity), forces or {}, None, True)
+    by_link = in_bodies.transpose(1, 0, 2)[bodies.link_bodies]
+    in_links = by_link.reshape(len(by_link), -1, 3) @ bodies.body_from_link[:, :3, :3]
+    wrenches = np.ascontiguousarray(in_links.reshape(by_link.shape).transpose(1, 0, 2))
+    return torques, wrenches.reshape(*torques.shape[:-1], len(by_link), 6)
+
+
+def mass_matrix(skeleton: Skeleton, q: ArrayLike, out: np.ndarray | None = None) -> np.ndarray:
+    """Return the (..., velocities, velocities) matrix M for which kinetic energy is vᵀ M v / 2."""
+    poses = as_vectors("q", q, skeleton.nq)[..., None, :]
+    return inverse_dynamics(skeleton, poses, np.zeros(skeleton.nv), np.eye(skeleton.nv), ZERO, out=out)
+
+
+def as_gravity(gravity: ArrayLike) -> Vec3:
+    """Return a caller's gravity as the tuple that kernels take."""
+    vector = as_vectors("gravity", gravity, 3)
+    if vector.ndim != 1 or not math.isfinite(sum(components := vector.tolist())):
+        raise InputError("gravity must be three finite numbers, such as (0, 0, -9.81)")
+    return components[0], components[1], components[2]
+
+
+def _massive_bodies(skeleton: Skeleton) -> Bodies:
+    require_mass(skeleton)
+    return skeleton.derived(moving_bodies)
+
+
+def _sweep(
+    skeleton: Skeleton,
+    bodies: Bodies,
+    state: tuple[np.ndarray, np.ndarray, np.ndarray],
+    gravity: Vec3,
+    forces: Forces,
+    out: np.ndarray | None,
+    keep_wrenches: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return torques (..., velocities) and wrenches (frames, bodies or 0, 6) in the bodies' frames."""
+    given = {skeleton.link_index(name): as_vectors(f"forces['{name}']", forces[name], 6) for name in forces}
+    arrays = [*state, *given.values()]
+    try:
+        shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
+    except ValueError:
+        shapes = ", ".join(str(array.shape) for array in arrays)
+        raise InputError(f"q, v, a and forces have shapes {shapes}; give them the same frames") from None
+    q, v, a, *applied = (_as_frames(array, shape) for array in arrays)
+    loaded, external = _in_body_frames(skeleton, bodies, q, dict(zip(given, applied, strict=True)))
+    out = as_output(out, (*shape, skeleton.nv))
+    wrenches = np.empty((len(q), len(bodies.table) * keep_wrenches, 6))
+    valid = many_frames(bodies.table, gravity, q, v, a, loaded, external, out.reshape(v.shape), wrenches)
+    if not (valid and np.isfinite(external).all()):
+        raise InputError(_BAD_STATE)
+    return out, wrenches
+
+
+def _as_frames(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if array.shape[:-1] != shape:
+        array = np.broadcast_to(array, (*shape, array.shape[-1])).copy()
+    return array.reshape(math.prod(shape), array.shape[-1])
+
+
+def _in_body_frames(
+    skeleton: Skeleton, bodies: Bodies, q: np.ndarray, applied: dict[int, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the bodies that carry the loaded links, and the (frames, 6 * bodies) wrenches on them."""
+    links = [link for link in applied if bodies.link_bodies[link] >= 0]
+    external = np.empty((len(q), len(links), 2, 3))
+    if links:
+        in_world = np.stack([applied[link] for link in links], axis=1).reshape(external.shape)
+        body_from_link = bodies.body_from_link[links]
+        world_from_link = link_poses(skeleton, q)[:, links, :3, :3]
+        external[:] = in_world @ world_from_link @ body_from_link[:, :3, :3].transpose(0, 2, 1)
+        external[:, :, 1] += np.cross(body_from_link[:, :3, 3], external[:, :, 0])
+    return bodies.link_bodies[links], external.reshape(len(q), 6 * len(links))
