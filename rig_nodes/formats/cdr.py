@@ -14,7 +14,7 @@ def stamp_bytes(stamp: int) -> bytes:
 
 
 class CdrWriter:
-    """Appends a message's fields in order. Each is aligned to its own size, counted after the encapsulation."""
+    """Appends a message's fields. Each is aligned to its own size, counted after the encapsulation."""
 
     def __init__(self) -> None:
         self._parts: list[bytes | memoryview] = [ENCAPSULATION]

@@ -1,8 +1,8 @@
 """The process environment that nodes run in. Imports nothing heavy, since it must act before NumPy loads."""
 
 import os
+import shutil
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from types import TracebackType
 
@@ -26,13 +26,25 @@ def prepare_process() -> None:
 
 
 def make_room_for_large_messages() -> None:
-    """Give this process a larger Fast DDS shared-memory segment, unless the user has a profile of their own."""
+    """Give this process a larger Fast DDS shared-memory segment, unless the user has set a profile."""
     names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Jazzy's, and Kilted's
     if not any(name in os.environ for name in names):
         os.environ.update(dict.fromkeys(names, str(Path(__file__).with_name("large_messages.xml"))))
 
 
-def scene_variables(environment: Mapping[str, str]) -> dict[str, str]:
-    """Return what a scene's processes need on top of `environment`. What the user has set stands."""
-    defaults = {**ONE_THREAD, "PYTHONUNBUFFERED": "1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    return {name: value for name, value in defaults.items() if name not in environment}
+def scene_environment() -> dict[str, str]:
+    """Return the variables that a scene's processes need on top of this one's. What the user set stands."""
+    defaults = {
+        **ONE_THREAD,
+        "PYTHONUNBUFFERED": "1",
+        "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] {message}",
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    }
+    unset = {name: value for name, value in defaults.items() if name not in os.environ}
+    return {**unset, LAUNCHER_PID: str(os.getpid())}
+
+
+def launcher_prefix() -> list[str]:
+    """Return the words that make a command end when its parent dies. Nodes also watch for that themselves."""
+    program = shutil.which("setpriv")
+    return [program, "--pdeathsig", "TERM"] if program else []

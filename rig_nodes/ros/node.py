@@ -213,13 +213,13 @@ class RigNode(Node):
         """Check the overrides given for this topic, since rclpy would end in a traceback."""
         prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{side}."
         for name, given in self._parameter_overrides.items():
-            if name.startswith(prefix):
-                choices = qos.CHOICES.get(name.removeprefix(prefix))
-                if choices:
-                    parameters.check_value(name, str(given.value).lower(), None, None, choices)
-                elif name.removeprefix(prefix) in (policy.name.lower() for policy in qos.OVERRIDABLE):
-                    if type(given.value) is not int or given.value < 0:
-                        raise InputError(f"parameter {name}: give a whole number, 0 or more")
+            policy = name.removeprefix(prefix)
+            if policy in qos.CHOICES and policy != name:
+                parameters.check_value(name, str(given.value).lower(), None, None, qos.CHOICES[policy])
+            elif (
+                policy in qos.NUMBERS and policy != name and (type(given.value) is not int or given.value < 0)
+            ):
+                raise InputError(f"parameter {name}: give a whole number, 0 or more")
         return QoSOverridingOptions(qos.OVERRIDABLE)
 
     def _on_mismatch(self, topic: str, publishing: bool) -> Callable[[Any], None]:

@@ -3,12 +3,11 @@
 import difflib
 import math
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
-import yaml
-
+from rig_nodes.formats.parameter_files import parameter_values, read_sections
 from rig_nodes.model.errors import InputError, unknown_name
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
@@ -42,36 +41,14 @@ def check_value(
             raise InputError(f"parameter {name}: {item:g} is too large; give at most {maximum:g}")
 
 
-def flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield the leaves of nested mappings under dotted names, as ROS 2 names parameters."""
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
-def parameter_sections(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each node pattern of a ROS 2 parameter file, such as `/**/body`, with its parameters."""
-    for key, value in document.items():
-        if key == "ros__parameters" and prefix and isinstance(value or {}, dict):
-            yield prefix, dict(flatten(value or {}))
-        elif isinstance(value, dict) and key != "ros__parameters":
-            yield from parameter_sections(value, f"{prefix}/{str(key).strip('/')}")
-        else:
-            raise InputError(f"{prefix}/{key}: expected a node's name with `ros__parameters:` under it")
-
-
 def names_for_any_node(arguments: Sequence[str]) -> set[str]:
     """Return the parameters that the command line's files offer to every node, under a wildcard."""
     names: set[str] = set()
     for flag, path in pairwise(arguments):
         if flag == "--params-file":
-            try:
-                sections = list(parameter_sections(yaml.safe_load(Path(path).read_bytes()) or {}))
-            except (InputError, yaml.YAMLError):
-                continue  # rcl accepted the file, and its reading is the one that counts
-            names.update(name for pattern, values in sections if pattern.endswith("*") for name in values)
+            with suppress(InputError):  # rcl accepted the file, and its reading is the one that counts
+                for pattern, entry in read_sections(path):
+                    names.update(parameter_values(entry) if pattern.endswith("*") else ())
     return names
 
 

@@ -10,22 +10,14 @@ from rclpy.qos import (
     qos_policy_name_from_kind,
 )
 
-OVERRIDABLE = (
-    QoSPolicyKind.RELIABILITY,
-    QoSPolicyKind.DURABILITY,
-    QoSPolicyKind.HISTORY,
-    QoSPolicyKind.DEPTH,
-    QoSPolicyKind.DEADLINE,
-    QoSPolicyKind.LIFESPAN,
-    QoSPolicyKind.LIVELINESS,
-    QoSPolicyKind.LIVELINESS_LEASE_DURATION,
-)
 CHOICES = {
     "reliability": ("reliable", "best_effort", "best_available", "system_default"),
     "durability": ("volatile", "transient_local", "best_available", "system_default"),
     "history": ("keep_last", "keep_all", "system_default"),
     "liveliness": ("automatic", "manual_by_topic", "best_available", "system_default"),
 }
+NUMBERS = ("depth", "deadline", "lifespan", "liveliness_lease_duration")
+OVERRIDABLE = [QoSPolicyKind[name.upper()] for name in (*CHOICES, *NUMBERS)]
 
 
 class Delivery(Enum):

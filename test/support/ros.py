@@ -17,7 +17,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.ros import qos
-from rig_nodes.ros.environment import LAUNCHER_PID, scene_variables
+from rig_nodes.ros.environment import launcher_prefix, scene_environment
 from support.commands import RIG
 
 DEADLINE = 120.0
@@ -50,7 +50,7 @@ class Process(subprocess.Popen):
         self.path = path
         with path.open("w") as log:
             super().__init__(
-                [str(part) for part in command],
+                [*launcher_prefix(), *map(str, command)],
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -92,12 +92,11 @@ class Graph:
         self.domain, self._claim = claim_domain()
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         os.environ.pop("ROS_STATIC_PEERS", None)
-        os.environ.update(scene_variables(os.environ))
         self.environment = {
             **os.environ,
             "ROS_DOMAIN_ID": str(self.domain),
             "ROS_LOG_DIR": str(self.folder / "log"),
-            LAUNCHER_PID: str(os.getpid()),
+            **scene_environment(),
         }
         self.processes = []
         self.context = rclpy.Context()

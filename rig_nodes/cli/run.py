@@ -1,0 +1,30 @@
+"""`rig run`: a scene, on machines without `ros2 launch`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rig_nodes.formats.scenes import find_scene, read_scene
+from rig_nodes.ros.preparation import prepare
+from rig_nodes.ros.scene_arguments import scene_arguments, split_assignments
+from rig_nodes.ros.scene_plan import plan_scene
+from rig_nodes.ros.supervisor import supervise
+
+
+def run(
+    scene: Annotated[str, typer.Argument(help="A shipped scene, such as avatar, or a scene's YAML file.")],
+    arguments: Annotated[list[str] | None, typer.Argument(help="Each is name:=value.")] = None,
+    show_args: Annotated[bool, typer.Option("--show-args", "-s", help="List the scene's arguments.")] = False,
+) -> None:
+    """Start a scene's nodes, respawn any that die, and stop them all on Ctrl-C."""
+    described = read_scene(find_scene(scene))
+    if show_args:
+        for name, argument in scene_arguments(described).items():
+            print(f"{f'{name}:={argument.default}':<20} {argument.description}")
+        return
+    with tempfile.TemporaryDirectory(prefix="rig_scene_") as folder:
+        plan = plan_scene(described, split_assignments(arguments or []), Path(folder))
+        prepare(node.executable for node in plan.nodes)
+        raise typer.Exit(supervise(plan))

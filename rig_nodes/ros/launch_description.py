@@ -1,0 +1,85 @@
+"""A scene as a launch description, for `ros2 launch`."""
+
+import atexit
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    LogInfo,
+    OpaqueFunction,
+    Shutdown,
+    TimerAction,
+)
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+from rig_nodes.formats.scenes import Scene, find_scene, read_scene
+from rig_nodes.ros.environment import launcher_prefix, scene_environment
+from rig_nodes.ros.preparation import prepare
+from rig_nodes.ros.restarts import RESPAWN_DELAY, Restarts, Verdict
+from rig_nodes.ros.scene_arguments import scene_arguments, split_assignments
+from rig_nodes.ros.scene_plan import PlannedNode, plan_scene
+
+
+def describe_scene(name: str) -> LaunchDescription:
+    scene = read_scene(find_scene(name))
+    declarations = [
+        DeclareLaunchArgument(argument_name, default_value=argument.default, description=argument.description)
+        for argument_name, argument in scene_arguments(scene).items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=_start, args=[scene])])
+
+
+def _start(context: LaunchContext, scene: Scene) -> list[Any]:
+    given = {name: context.launch_configurations[name] for name in scene_arguments(scene)}
+    # Launch lets unknown arguments pass. They are refused here, unless another launch file includes this one.
+    if Path(context.locals.current_launch_file_path).name in _typed_launch_files():
+        given = split_assignments(context.argv) | given
+    folder = tempfile.mkdtemp(prefix="rig_scene_")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    plan = plan_scene(scene, given, Path(folder))
+    prepare(node.executable for node in plan.nodes)
+    restarts = Restarts()
+    actions = [_node_action(node, restarts) for node in plan.nodes]
+    if plan.rviz:
+        command = [*launcher_prefix(), *plan.rviz]
+        actions.append(ExecuteProcess(cmd=command, name="rviz", additional_env=scene_environment()))
+    if plan.duration:
+        actions.append(TimerAction(period=plan.duration, actions=[Shutdown(reason="the duration is over")]))
+    return actions
+
+
+def _typed_launch_files() -> list[str]:
+    return [Path(word).name for word in sys.argv]
+
+
+def _node_action(node: PlannedNode, restarts: Restarts) -> Any:
+    """Launch's own `respawn` cannot tell a crash from a refusal or a finished job, so it is done here."""
+
+    def on_exit(event: Any, context: LaunchContext) -> list[Any]:
+        if context.is_shutdown:
+            return []
+        verdict = restarts.judge(node.label, event.returncode)
+        actions = [LogInfo(msg=f"{node.label} {verdict.value}")]
+        if verdict is Verdict.RESPAWN:
+            actions.append(TimerAction(period=RESPAWN_DELAY, actions=[_node_action(node, restarts)]))
+        elif verdict is not Verdict.DONE:
+            actions.append(Shutdown(reason=verdict.value))
+        return actions
+
+    return Node(
+        package="rig_nodes",
+        executable=node.executable,
+        name=node.name,
+        namespace=node.namespace,
+        parameters=[str(node.parameter_file)],
+        remappings=[tuple(rule.split(":=", 1)) for rule in node.remappings],
+        additional_env=scene_environment(),
+        output="screen",
+        on_exit=on_exit,
+    )

@@ -1,0 +1,75 @@
+"""What happens once before a scene's nodes start: finding ROS 2, and compiling kernels."""
+
+import fcntl
+import hashlib
+import importlib
+import importlib.metadata
+import importlib.util
+import os
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from rig_nodes.model.errors import InputError
+from rig_nodes.ros.environment import launcher_prefix
+from rig_nodes.ros.interfaces import ensure_tf2_msgs
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def prepare(executables: Iterable[str]) -> None:
+    if not importlib.util.find_spec("rclpy"):
+        raise InputError("ROS 2 is missing; source one, or install rig_nodes with the extra [ros]")
+    ensure_tf2_msgs()
+    _compile_kernels(sorted(set(executables)))
+
+
+def _compile_kernels(executables: list[str]) -> None:
+    """Call each node's `warm_up()` in one process, unless that was done for this very source."""
+    folder, version = _cache_folder(), _source_version()
+
+    def cold() -> list[str]:
+        marks = {name: folder / f"{name}.warm" for name in executables}
+        return [name for name, mark in marks.items() if not mark.exists() or mark.read_text() != version]
+
+    if not cold():
+        return
+    print("Compiling kernels (once) ...", file=sys.stderr, flush=True)
+    with (folder / "warm.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if names := cold():
+            command = [*launcher_prefix(), sys.executable, "-m", __name__, str(folder), version, *names]
+            subprocess.run(command, start_new_session=True)
+
+
+def _cache_folder() -> Path:
+    """Return a folder that is deleted together with Numba's cache."""
+    if os.environ.get("NUMBA_CACHE_DIR"):
+        folder = Path(os.environ["NUMBA_CACHE_DIR"]) / "rig_nodes"
+    elif os.access(_PACKAGE, os.W_OK):
+        folder = _PACKAGE / "__pycache__"
+    else:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "numba/rig_nodes"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _source_version() -> str:
+    sources = [(path, path.stat().st_mtime_ns) for path in sorted(_PACKAGE.glob("*/*.py"))]
+    return hashlib.sha256(
+        repr((sys.version, importlib.metadata.version("numba"), sources)).encode()
+    ).hexdigest()
+
+
+def _warm_up(folder: str, version: str, *executables: str) -> None:
+    for number, name in enumerate(executables, 1):
+        node = importlib.import_module(f"rig_nodes.nodes.{name}")
+        if hasattr(node, "warm_up"):
+            print(f"  [{number}/{len(executables)}] {name}", file=sys.stderr, flush=True)
+            node.warm_up()
+        Path(folder, f"{name}.warm").write_text(version)
+
+
+if __name__ == "__main__":
+    _warm_up(*sys.argv[1:])
