@@ -1,0 +1,164 @@
+"""Opening ROS 1 and ROS 2 bags, also those without metadata or definitions and those that were cut off."""
+
+import re
+import shutil
+import sqlite3
+import struct
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rosbags import rosbag1, rosbag2
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from rig_nodes.model.errors import InputError
+
+_MCAP_MAGIC = b"\x89MCAP0\r\n"
+_DATA_END, _FOOTER = 0x0F, 0x02
+MCAP_ENDING = struct.pack("<BQ4xBQ20x", _DATA_END, 4, _FOOTER, 20) + _MCAP_MAGIC  # says "there is no index"
+_STORAGE_SUFFIXES = (".mcap", ".db3")
+
+
+@cache
+def standard_types(ros1: bool = False) -> Typestore:
+    if not ros1:
+        return get_typestore(Stores.ROS2_JAZZY)
+    store = get_typestore(Stores.ROS1_NOETIC)
+    if "tf2_msgs/msg/TFMessage" not in store.fielddefs:
+        store.register(
+            get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage")
+        )
+    return store
+
+
+def is_bag(path: str | Path) -> bool:
+    """Tell by its name whether a path is meant as a bag."""
+    path = Path(path)
+    return (
+        path.is_dir() or path.name == "metadata.yaml" or path.suffix.lower() in (".bag", *_STORAGE_SUFFIXES)
+    )
+
+
+class Bag:
+    """A bag's messages of standard types, decoded by the standard definitions. Use it in a `with` block."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).parent if Path(path).name == "metadata.yaml" else Path(path)
+        if not self.path.exists():
+            raise InputError(f"{path}: no such bag; check the path")
+        self._ros1 = self.path.is_file() and self.path.suffix.lower() == ".bag"
+        self.undecodable = 0
+        with ExitStack() as stack, self._reading():
+            self._readers = [stack.enter_context(reader) for reader in self._make_readers(stack)]
+            self._stack = stack.pop_all()
+        connections = [connection for reader in self._readers for connection in reader.connections]
+        self.topics = {_absolute(each.topic): each.msgtype for each in connections}  # name to type
+
+    def __enter__(self) -> "Bag":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
+        """Yield topic, time of recording in nanoseconds, and message. Undecodable ones are only counted."""
+        store = standard_types(self._ros1)
+        deserialize = store.deserialize_ros1 if self._ros1 else store.deserialize_cdr
+        for topic in topics:
+            if topic in self.topics and self.topics[topic] not in store.fielddefs:
+                raise InputError(
+                    f"{self.path}: {topic} has the type {self.topics[topic]}, which is not standard"
+                )
+        with self._reading():
+            for reader in self._readers:
+                wanted = [each for each in reader.connections if _absolute(each.topic) in topics]
+                for connection, time, data in reader.messages(wanted) if wanted else ():
+                    try:
+                        message = deserialize(data, connection.msgtype)
+                    except (SerdeError, AssertionError, IndexError):
+                        self.undecodable += 1
+                    else:
+                        yield _absolute(connection.topic), time, message
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # a damaged file makes the readers and decompressors raise anything
+            cure = "try rosbag reindex" if self._ros1 else "it is damaged, or not a bag"
+            raise InputError(f"{self.path}: cannot read the bag: {str(error).rstrip('.')}; {cure}") from None
+
+    def _make_readers(self, stack: ExitStack) -> list[Any]:
+        if self._ros1:
+            return [rosbag1.Reader(self.path)]
+        files = [self.path]
+        if self.path.is_dir():
+            files = sorted(
+                (each for each in self.path.iterdir() if each.suffix in _STORAGE_SUFFIXES), key=_number
+            )
+            metadata = self.path / "metadata.yaml"
+            compressed = rb"compression_format: *['\"]?\w"
+            if metadata.is_file() and re.search(compressed, metadata.read_bytes()):
+                return [rosbag2.Reader(self.path)]
+            if not files:
+                raise InputError(
+                    f"{self.path}: holds no .mcap or .db3 file; give a bag's folder, or a .bag file"
+                )
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rig_bag_")))
+        return [
+            rosbag2.Reader(_whole(file, scratch / f"{i}{file.suffix.lower()}"))
+            for i, file in enumerate(files)
+        ]
+
+
+def _absolute(topic: str) -> str:
+    return "/" + topic.lstrip("/")
+
+
+def _number(path: Path) -> tuple[int, str]:
+    """Order the parts of a split bag so that _10 follows _9."""
+    return len(path.name), path.name
+
+
+def _whole(file: Path, copy: Path) -> Path:
+    """Return a path to the file's whole content: a mended copy if it was cut off. The original is only read."""
+    journals = [end for end in ("-journal", "-wal") if Path(f"{file}{end}").exists()]
+    if copy.suffix == ".db3" and journals:
+        for end in "", *journals:
+            shutil.copyfile(f"{file}{end}", f"{copy}{end}")
+        with closing(sqlite3.connect(copy)) as database:
+            database.execute("PRAGMA journal_mode=DELETE")  # opening it applies the journal
+    elif copy.suffix == ".mcap" and (length := _length_if_cut_off(file)):
+        shutil.copyfile(file, copy)
+        with copy.open("r+b") as mended:
+            mended.truncate(length)
+            mended.seek(length)
+            mended.write(MCAP_ENDING)
+    else:
+        copy.symlink_to(file.absolute())  # SQLite takes the name as a URI, in which # and ? would be lost
+    return copy
+
+
+def _length_if_cut_off(file: Path) -> int:
+    """Return how much of an MCAP file without an ending consists of whole records, and 0 for other files."""
+    size = file.stat().st_size
+    with file.open("rb") as stream:
+        if stream.read(len(_MCAP_MAGIC)) != _MCAP_MAGIC:
+            return 0
+        stream.seek(-len(_MCAP_MAGIC), 2)
+        if stream.read() == _MCAP_MAGIC:
+            return 0
+        end = stream.seek(len(_MCAP_MAGIC))
+        while len(head := stream.read(9)) == 9:
+            kind, length = struct.unpack("<BQ", head)
+            if kind in (0, _DATA_END) or end + 9 + length > size:
+                break
+            end = stream.seek(end + 9 + length)
+    return end

@@ -1,0 +1,130 @@
+"""What a bag holds of an operator or a robot, as arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rig_nodes.formats.bag_files import Bag
+from rig_nodes.formats.messages import GLOVE_JOINTS, read_controllers, read_joints, read_trackers, stamp_of
+from rig_nodes.model.errors import InputError, unknown_name
+from rig_nodes.model.human import CONTROLLER_AXES, CONTROLLER_BUTTONS, SIDES
+from rig_nodes.model.motion import JointTrack, TrackerTrack
+
+# The columns of `controllers`: a Joy's axes, then its buttons.
+CONTROLLER_NAMES = [f"{side}_{axis}" for side in SIDES for axis in CONTROLLER_AXES]
+CONTROLLER_NAMES += [f"{side}_{button}_button" for side in SIDES for button in CONTROLLER_BUTTONS]
+_JOINT_STATE, _TEXT = "sensor_msgs/msg/JointState", "std_msgs/msg/String"
+_TYPES = {
+    "trackers": "sensor_msgs/msg/MultiDOFJointState",
+    "gloves": _JOINT_STATE,
+    "controllers": "sensor_msgs/msg/Joy",
+    "joint_states": _JOINT_STATE,
+    "calibration": _TEXT,
+    "description": _TEXT,
+    "robot_description": _TEXT,
+}
+_CLOCK_TOLERANCE = 1_000_000_000  # ns that stamps may step back, or ahead of the time of recording
+
+_Sample = tuple[Sequence[str], np.ndarray]
+_DECODERS: dict[str, Callable[[Any], _Sample]] = {
+    "trackers": read_trackers,
+    "gloves": lambda message: read_joints(message, GLOVE_JOINTS),
+    "controllers": lambda message: (CONTROLLER_NAMES, np.concatenate(read_controllers(message), axis=None)),
+    "joint_states": read_joints,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One namespace of a bag. Times are seconds on one clock, and the first sample of any track is at zero."""
+
+    namespace: str
+    trackers: TrackerTrack | None = None
+    gloves: JointTrack | None = None
+    controllers: JointTrack | None = None
+    joint_states: JointTrack | None = None
+    calibration: str = ""  # each of these three is the last one recorded
+    description: str = ""
+    robot_description: str = ""
+    notes: list[str] = field(default_factory=list)  # what was left out, to be shown to the user
+
+
+def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
+    """Read the only namespace that has motion, or else /operator, unless another is named.
+
+    Times are the header stamps. Where those are missing or jump, they are the times of recording.
+    Where several sources share a topic, a frame holds NaN for whatever its message lacked.
+    """
+    with Bag(path) as bag:
+        namespace = _choose_namespace(bag, namespace)
+        keys = {
+            f"{namespace}/{key}": key for key in _TYPES if bag.topics.get(f"{namespace}/{key}") == _TYPES[key]
+        }
+        rows: dict[str, list[tuple[int, int, _Sample]]] = {}
+        found: dict[str, Any] = {}
+        refusals = []
+        for topic, time, message in bag.messages(keys):
+            if (key := keys[topic]) not in _DECODERS:
+                found[key] = message.data
+                continue
+            try:
+                sample = _DECODERS[key](message)
+            except InputError as error:
+                refusals.append(f"{topic}: {error}")
+            else:
+                rows.setdefault(key, []).append((stamp_of(message), time, sample))
+        refusals += ["a message cannot be decoded"] * bag.undecodable
+    if not rows:
+        cause = f"every message is wrong, as in {refusals[0]}" if refusals else "its topics hold no messages"
+        raise InputError(f"{path}: no motion in {namespace or '/'}: {cause}")
+    notes = [f"left out {len(refusals)} wrong messages, as in {refusals[0]}"] if refusals else []
+    clocks = {key: np.array([row[:2] for row in each], np.int64) for key, each in rows.items()}
+    recorded = not _stamps_are_sound(np.concatenate(list(clocks.values())))
+    if recorded:
+        notes.append("the stamps are missing or jump, so the times of recording are used")
+    start = min(clock[:, int(recorded)].min() for clock in clocks.values())
+    for key, each in rows.items():
+        times, names, values = _table(clocks[key][:, int(recorded)] - start, [row[2] for row in each])
+        found[key] = (
+            TrackerTrack(times, names, values) if key == "trackers" else JointTrack(times, names, values)
+        )
+    return Recording(namespace, notes=notes, **found)
+
+
+def _choose_namespace(bag: Bag, wanted: str | None) -> str:
+    parts = [(topic.rpartition("/"), kind) for topic, kind in bag.topics.items()]
+    spaces = sorted({space for (space, _, key), kind in parts if key in _DECODERS and kind == _TYPES[key]})
+    if not spaces:
+        raise InputError(
+            f"{bag.path}: no topic is called {', '.join(_DECODERS)}; it has {', '.join(list(bag.topics)[:20])}. "
+            "Other pose topics play through ros2 bag play and the node `poses`"
+        )
+    if wanted is None and len(spaces) == 1:
+        return spaces[0]
+    chosen = f"/{'operator' if wanted is None else wanted.strip('/')}".rstrip("/")
+    if chosen not in spaces:
+        raise unknown_name("namespace", chosen or "/", [space or "/" for space in spaces], str(bag.path))
+    return chosen
+
+
+def _stamps_are_sound(clocks: np.ndarray) -> bool:
+    """Tell whether the stamps of (messages, 2) stamps and times of recording make one advancing clock."""
+    stamps, recorded = clocks[np.argsort(clocks[:, 1], kind="stable")].T
+    steps = np.diff(stamps)
+    jumps = (steps < -_CLOCK_TOLERANCE) | (steps - 10 * np.diff(recorded) > _CLOCK_TOLERANCE)
+    return not jumps.any() and (len(stamps) < 2 or (np.count_nonzero(stamps) > len(stamps) / 2 and steps.any()))
+
+
+def _table(nanoseconds: np.ndarray, samples: list[_Sample]) -> tuple[np.ndarray, list[str], np.ndarray]:
+    """Return increasing times, every name, and (frames, names, ...) values. Equal times share a frame."""
+    times, frames = np.unique(nanoseconds, return_inverse=True)
+    layouts = dict.fromkeys(tuple(names) for names, _ in samples)
+    columns = {name: i for i, name in enumerate(dict.fromkeys(name for names in layouts for name in names))}
+    places = {names: np.array([columns[name] for name in names], int) for names in layouts}
+    values = np.full((len(times), len(columns), *samples[0][1].shape[1:]), np.nan)
+    for frame, (names, sample) in zip(frames, samples, strict=True):
+        values[frame, places[tuple(names)]] = sample
+    return times / 1e9, list(columns), values
