@@ -1,0 +1,49 @@
+"""Textures and colour spaces, as mesh files need them."""
+
+from io import BytesIO
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.mesh import Texture
+
+
+def srgb_from_linear(color: ArrayLike) -> np.ndarray:
+    c = np.clip(np.asarray(color, float), 0, 1)
+    return np.where(c <= 0.0031308, 12.92 * c, 1.055 * c ** (1 / 2.4) - 0.055)
+
+
+def linear_from_srgb(color: ArrayLike) -> np.ndarray:
+    c = np.asarray(color, float)
+    return np.where(c <= 0.04045, c / 12.92, ((c + 0.055) / 1.055) ** 2.4)
+
+
+def texture_from_bytes(data: bytes, keep_alpha: bool = False) -> Texture:
+    """Return any image file as a PNG or JPEG texture."""
+    try:
+        image = Image.open(BytesIO(data))
+        image.load()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        raise InputError(
+            "one of its textures is damaged or not an image; export it with PNG or JPEG"
+        ) from None
+    if image.format in ("PNG", "JPEG") and (keep_alpha or not _has_alpha(image)):
+        return Texture(data, f"image/{image.format.lower()}")
+    return texture_from_image(image, keep_alpha)
+
+
+def texture_from_image(image: Image.Image, keep_alpha: bool = False) -> Texture:
+    file = BytesIO()
+    image.convert("RGBA" if keep_alpha else "RGB").save(file, "PNG", compress_level=2)
+    return Texture(file.getvalue())
+
+
+def is_cut_out(texture: Texture) -> bool:
+    """Return whether a texture has transparency, as hair and lashes do."""
+    return _has_alpha(Image.open(BytesIO(texture.data)))
+
+
+def _has_alpha(image: Image.Image) -> bool:
+    return "A" in image.getbands() or "transparency" in image.info

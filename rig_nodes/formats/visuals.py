@@ -1,0 +1,70 @@
+"""A robot's visual shapes as meshes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rig_nodes.formats.meshes import read_mesh, reading
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.mesh import PLAIN_COLOR, Mesh, join
+from rig_nodes.model.skeleton import Shape, Skeleton
+from rig_nodes.skinning.creases import shade_by_angle
+
+_AROUND = 24
+
+
+def link_meshes(skeleton: Skeleton) -> dict[int, Mesh]:
+    """Return each link's visuals as one mesh in the link's frame, by link index. Bare links are left out."""
+    files: dict[str, Mesh] = {}
+    meshes = {}
+    for index, link in enumerate(skeleton.links):
+        try:
+            parts = [shape_mesh(shape, files) for shape in link.visuals if all(shape.size)]
+        except InputError as error:
+            raise InputError(f"link '{link.name}': {error}") from None
+        if parts:
+            meshes[index] = join(parts)
+    return meshes
+
+
+def shape_mesh(shape: Shape, files: dict[str, Mesh]) -> Mesh:
+    """Return a shape in its link's frame. `files` keeps the mesh files that have been read.
+
+    As in RViz, a file's own colours win over the URDF's, and a DAE's unit counts while its up axis does not.
+    """
+    if shape.kind == "mesh":
+        if shape.mesh not in files:
+            files[shape.mesh] = _file_in_metres(shape.mesh)
+        mesh = files[shape.mesh].moved(shape.link_from_shape @ np.diag([*shape.size, 1.0]))
+    else:
+        mesh = _primitive(shape).moved(shape.link_from_shape)
+    if shape.color and not mesh.textures and (mesh.colors == PLAIN_COLOR).all():
+        return replace(mesh, colors=np.array(shape.color[:3]))
+    return mesh
+
+
+def _file_in_metres(name: str) -> Mesh:
+    if name.startswith("package://"):
+        raise InputError(f"cannot find {name}; source its workspace or set ROS_PACKAGE_PATH")
+    mesh = read_mesh(name)
+    if not name.lower().endswith(".dae"):
+        return mesh
+    from rig_nodes.formats.collada import metres_per_unit
+
+    with reading(name):
+        return mesh.moved(np.diag([*[metres_per_unit(Path(name))] * 3, 1.0]))
+
+
+def _primitive(shape: Shape) -> Mesh:
+    from trimesh import creation
+
+    if shape.kind == "box":
+        solid = creation.box(shape.size)
+    elif shape.kind == "sphere":
+        solid = creation.icosphere(2, shape.size[0])
+    elif shape.kind == "cylinder":
+        solid = creation.cylinder(shape.size[0], shape.size[1], _AROUND)
+    else:
+        solid = creation.capsule(shape.size[1], shape.size[0], (_AROUND // 2, _AROUND // 2))
+    return shade_by_angle(Mesh(np.asarray(solid.vertices), np.asarray(solid.faces)))
