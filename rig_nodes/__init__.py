@@ -1,4 +1,7 @@
-"""A live, physical human for ROS 2. The names here are the library, which needs no ROS; the rest is private."""
+"""A live, physical human for ROS 2.
+
+The names here are the library, which needs no ROS. Everything else is private.
+"""
 
 from importlib import import_module
 from typing import Any
@@ -7,6 +10,7 @@ from typing import Any
 _HOMES = {
     "InputError": "model.errors",
     "Skeleton": "model.skeleton",
+    "Skin": "skinning.skin",
     "center_of_mass": "dynamics.centroid",
     "inertia": "dynamics.centroid",
     "inverse_dynamics": "dynamics.inverse",
