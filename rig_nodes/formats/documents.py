@@ -43,7 +43,7 @@ class Entry:
         return InputError(f"{self.place}: {cause}")
 
     def mapping(self, valid: Iterable[str] | None = None, required: Iterable[str] = ()) -> dict[str, "Entry"]:
-        """Return the entries by key. Keys other than `required` and `valid` are refused, if `valid` is given."""
+        """Return the entries by key. If `valid` is given, only those and the `required` may appear."""
         required = list(required)
         names = None if valid is None else list(dict.fromkeys([*required, *valid]))
         entries: dict[str, Entry] = {}

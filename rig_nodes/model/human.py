@@ -4,11 +4,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from rig_nodes.model.errors import InputError, unknown_name
 
 SIDES = ("l", "r")
 
-# The link that each tracker rides on.
+# The link that each tracker rides on. Elbow and knee trackers are worn just above their joints.
 ROLE_LINKS = {
     "head": "head",
     "pelvis": "body",
@@ -17,10 +19,10 @@ ROLE_LINKS = {
     "r_hand": "r_wrist",
     "l_foot": "l_ankle",
     "r_foot": "r_ankle",
-    "l_elbow": "l_elbow",
-    "r_elbow": "r_elbow",
-    "l_knee": "l_knee",
-    "r_knee": "r_knee",
+    "l_elbow": "l_shoulder",
+    "r_elbow": "r_shoulder",
+    "l_knee": "l_hip",
+    "r_knee": "r_hip",
 }
 ROLES = tuple(ROLE_LINKS)
 SIX_TRACKERS = ("head", "pelvis", "l_hand", "r_hand", "l_foot", "r_foot")
@@ -52,6 +54,8 @@ T_POSE = {
     for side in SIDES
     for joint, degrees in {"elevation": 90, "swing": -45, "twist": 45}.items()
 }
+
+EYE_HEIGHT = 0.936  # of the operator's height
 
 # The lengths that urdf/operator.urdf.xacro takes as arguments.
 LENGTHS = (
@@ -91,3 +95,11 @@ class Proportions:
                 raise unknown_name("length", name, LENGTHS)
             if not 0 < length < self.height / 2:
                 raise InputError(f"{name} of {length:g} m does not fit a body {self.height:g} m tall")
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A person's size, and per role link_from_tracker (4, 4). A role left out has its usual mount."""
+
+    proportions: Proportions = field(default_factory=Proportions)
+    mounts: Mapping[str, np.ndarray] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""From trackers, gloves and recordings to the pose of the operator. Private."""

@@ -1,0 +1,139 @@
+"""Any human BVH file as the operator's link frames: upright, life-sized and on the floor."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rig_nodes.formats.bvh import read_bvh
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.human import FINGERS, SIDES, Proportions, finger_links
+from rig_nodes.model.rotations import (
+    frame_from_xz,
+    quaternion_from_matrix,
+    rotation_between,
+    transform_from_pose,
+    transform_points,
+    unit,
+)
+from rig_nodes.tracking.mocap_rig import MocapRig
+from rig_nodes.tracking.options import UNITS, ReadOptions
+
+# Shares of the operator's height, and of its trunk from hips to shoulders.
+_LEG_AND_TRUNK = 0.768
+_TRUNK_SHARES = {"lower_trunk": 0.266, "mid_trunk": 0.415, "shoulder_height": 0.319}
+_NECK, _HEAD_ABOVE_SHOULDERS = 0.055, (0.085, 0.11)
+_ADULT_HEIGHTS = 1.35, 2.15
+_FRAMES_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    """A recorded person. `links` holds (frames, 7) poses; shoulders, elbows and knees have only positions."""
+
+    times: np.ndarray
+    proportions: Proportions
+    links: dict[str, np.ndarray]
+    landmarks: dict[str, np.ndarray]  # (frames, 21, 3) per side that has fingers
+
+
+def read_actor(path: str | Path, options: ReadOptions, notes: list[str]) -> Actor:
+    """Read a BVH file. What was assumed about it is added to `notes`."""
+    bvh = read_bvh(path)
+    if bvh.declared_frames != len(bvh.values):
+        notes.append(
+            f"declares {bvh.declared_frames} frames and holds {len(bvh.values)}; using those it holds"
+        )
+    try:
+        rig = MocapRig(bvh, options.up, notes)
+        height, scale = _life_size(rig, options, notes)
+        proportions = _proportions(rig, scale, height, options)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    times = np.arange(rig.first_frame, len(bvh.values)) * (
+        1 / options.rate if options.rate else bvh.frame_time
+    )
+    starts = range(rig.first_frame, len(bvh.values), _FRAMES_AT_ONCE)
+    parts = [_link_frames(rig, slice(i, i + _FRAMES_AT_ONCE), scale, proportions) for i in starts]
+    links = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    for side in SIDES:
+        _level_foot(links[f"{side}_ankle"], times)
+    floor = _floor(links, proportions)
+    if abs(floor) > 0.05:
+        notes.append(f"the soles come down to {floor:.2f} m; took that as the floor")
+    for poses in links.values():
+        poses[:, 2] -= floor
+    landmarks = {}
+    for side in SIDES:
+        hand = [link for finger in FINGERS for link in finger_links(side, finger)]
+        if all(name in links for name in hand):
+            landmarks[side] = np.stack([links[f"{side}_wrist"][:, :3], *map(links.pop, hand)], 1)
+    return Actor(times, proportions, links, landmarks)
+
+
+def _life_size(rig: MocapRig, options: ReadOptions, notes: list[str]) -> tuple[float, float]:
+    """Return the person's height and the metres in a unit. A known unit is kept where one fits."""
+    size = (rig.lengths["thigh"] + rig.lengths["shank"] + rig.trunk) / _LEG_AND_TRUNK
+    expected = options.height or Proportions.height
+    name = options.unit or min(UNITS, key=lambda name: abs(np.log(size * UNITS[name] / expected)))
+    lowest, highest = (0.9 * expected, 1.1 * expected) if options.height else _ADULT_HEIGHTS
+    height = size * UNITS[name]
+    if options.unit:
+        Proportions(height)
+    elif lowest <= height <= highest:
+        notes.append(f"took the unit as {name}, for a person {height:.2f} m tall (override with unit)")
+    else:
+        notes.append(f"no usual unit fits; scaled the person to {expected:.2f} m (override with height)")
+        height = expected
+    return height, height / size
+
+
+def _proportions(rig: MocapRig, scale: float, height: float, options: ReadOptions) -> Proportions:
+    lengths = {name: scale * length for name, length in rig.lengths.items()}
+    lengths |= {name: scale * rig.trunk * share for name, share in _TRUNK_SHARES.items()}
+    # Rigs put their head joint anywhere from the collar to the ears.
+    head = np.clip(scale * rig.head_above_shoulders / height, *_HEAD_ABOVE_SHOULDERS) * height
+    lengths["neck"] = _NECK * height
+    lengths["upper_trunk"] = lengths["shoulder_height"] + head - lengths["neck"]
+    return options.proportions(height, **lengths)
+
+
+def _link_frames(rig: MocapRig, frames: slice, scale: float, size: Proportions) -> dict[str, np.ndarray]:
+    rotations, positions = rig.link_frames(frames)
+    links = {name: scale * position for name, position in positions.items()}
+    links["body"] = (links.pop("l_hip") + links.pop("r_hip")) / 2
+    shoulders = (links["l_shoulder"] + links["r_shoulder"]) / 2
+    links["torso"] = shoulders - size.lengths["shoulder_height"] * rotations["torso"][..., 2]
+    head = size.lengths["upper_trunk"] + size.lengths["neck"] - size.lengths["shoulder_height"]
+    links["head"] += (head - scale * rig.head_above_shoulders) * rotations["head"][..., 2]
+    for name, rotation in rotations.items():
+        links[name] = np.hstack([links[name], quaternion_from_matrix(rotation)])
+    return links
+
+
+def _level_foot(poses: np.ndarray, times: np.ndarray) -> None:
+    """Remove the small tilt that a captured foot has even while it stands flat."""
+    if len(times) < 3:
+        return
+    speed = np.linalg.norm(np.gradient(poses[:, :3], times, axis=0), axis=1)
+    standing = (speed < 0.25) & (poses[:, 2] < np.percentile(poses[:, 2], 2) + 0.02)
+    if standing.sum() >= 3:
+        rotations = transform_from_pose(poses)[:, :3, :3]
+        up = unit(np.median(rotations[standing, 2], axis=0))
+        if up[2] > np.cos(np.radians(25)):
+            level = frame_from_xz(rotation_between([0, 0, 1], up)[:, 0], up)
+            poses[:, 3:] = quaternion_from_matrix(rotations @ level)
+
+
+def _floor(links: dict[str, np.ndarray], proportions: Proportions) -> float:
+    """Return the height at which the lower sole usually rests."""
+    operator = load_operator(proportions)
+    heel, ball = (
+        operator.links[operator.link_index(n)].joint.parent_from_joint[:3, 3] for n in ("l_heel", "l_toes")
+    )
+    sole = np.array([heel, [ball[0], 0, heel[2]]])
+    every = slice(None, None, len(links["body"]) // _FRAMES_AT_ONCE + 1)
+    feet = np.stack([transform_from_pose(links[f"{side}_ankle"][every]) for side in SIDES], 1)
+    lowest = transform_points(feet[:, :, None], sole)[..., 2].min((1, 2))
+    return float(np.median(lowest[lowest < np.percentile(lowest, 3) + 0.04]))

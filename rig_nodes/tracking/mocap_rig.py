@@ -1,0 +1,165 @@
+"""What a BVH hierarchy leaves unsaid: which joint is which, how each is turned, and which way is up."""
+
+import numpy as np
+
+from rig_nodes.formats.bvh import Bvh
+from rig_nodes.model.bone_names import find_body
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.human import SIDES
+from rig_nodes.model.rotations import frame_from_xz, unit
+from rig_nodes.tracking.options import UP_AXES
+
+_Frames = dict[str, np.ndarray]
+_DIRECTIONS = dict(zip(UP_AXES, np.vstack([np.eye(3), -np.eye(3)]), strict=True))
+_BONES = {
+    "thigh": ("hip", "knee"),
+    "shank": ("knee", "ankle"),
+    "upper_arm": ("shoulder", "elbow"),
+    "forearm": ("elbow", "wrist"),
+}
+_FRAMES_SAMPLED = 2000
+
+
+class MocapRig:
+    """A BVH skeleton understood as a human. Lengths are in the file's unit."""
+
+    def __init__(self, bvh: Bvh, up: str | None, notes: list[str]) -> None:
+        self._bvh = bvh
+        first = bvh.world(slice(1), range(len(bvh.names)))[1][0]
+        self._joints = find_body(bvh.names, bvh.parents, first)
+        for side in SIDES:
+            self._joints[f"{side}_wrist"] = self._hand_bone(self._joints[f"{side}_wrist"])
+        self.first_frame = int(self._starts_with_a_cut())
+        if self.first_frame:
+            notes.append("frame 0 is an inserted pose, not motion; left it out")
+        rotations, positions = self._world(
+            slice(self.first_frame, None, len(bvh.values) // _FRAMES_SAMPLED + 1)
+        )
+
+        self.lengths = {
+            name: float(np.mean([np.median(_distance(positions, f"{s}_{a}", f"{s}_{b}")) for s in SIDES]))
+            for name, (a, b) in _BONES.items()
+        }
+        for joint in "hip", "shoulder":
+            self.lengths[f"{joint}_width"] = float(
+                np.median(_distance(positions, f"l_{joint}", f"r_{joint}"))
+            )
+        trunks = np.linalg.norm(_middle(positions, "shoulder") - _middle(positions, "hip"), axis=-1)
+        self.trunk = float(np.percentile(trunks, 80))
+        if not min(self.trunk, *self.lengths.values()) > 1e-3 * max(self.trunk, *self.lengths.values()):
+            raise InputError("a limb, the trunk or the hips have no length; check the OFFSET lines")
+        neck = positions["head"] - _middle(positions, "shoulder")
+        self.head_above_shoulders = float(np.median((neck * unit(_trunk(positions))).sum(-1)))
+
+        # The pose with all angles zero is the best reference, unless it is no standing person.
+        rest = dict(zip(self._joints, bvh.rest_positions()[list(self._joints.values())], strict=True))
+        rest_up = _nearest_axis(_upward(rest)) if _straightness(rest) > 0.8 else None
+        if up is None:
+            up = _guess_up(positions, rest_up or "y")
+            notes.append(f"took {up} as up (override with up)")
+        if rest_up:
+            standing = _standing_axes(rest, _DIRECTIONS[rest_up])
+            self._mounts = _link_axes(rest, standing)
+        else:
+            best = (_straightness(positions) + unit(_upward(positions)) @ _DIRECTIONS[up]).argmax()
+            pose = {name: position[best] for name, position in positions.items()}
+            standing = _standing_axes(pose, _DIRECTIONS[up])
+            self._mounts = {
+                name: rotations[name][best].T @ a for name, a in _link_axes(pose, standing).items()
+            }
+        ahead = _nearest_axis(standing[:, 0]) if rest_up == up else "x" if up.endswith("z") else "z"
+        self._ros_from_file = frame_from_xz(_DIRECTIONS[ahead], _DIRECTIONS[up]).T
+
+    def link_frames(self, frames: slice) -> tuple[_Frames, _Frames]:
+        """Return rotations of the trunk, head, hands and feet, and positions of all joints, in ROS's axes."""
+        rotations, positions = self._world(frames)
+        return (
+            {name: self._ros_from_file @ rotations[name] @ mount for name, mount in self._mounts.items()},
+            {name: position @ self._ros_from_file.T for name, position in positions.items()},
+        )
+
+    def _world(self, frames: slice) -> tuple[_Frames, _Frames]:
+        rotations, positions = self._bvh.world(frames, list(self._joints.values()))
+        return (
+            {name: rotations[:, i] for i, name in enumerate(self._joints)},
+            {name: positions[:, i] for i, name in enumerate(self._joints)},
+        )
+
+    def _hand_bone(self, wrist: int) -> int:
+        """Return the joint that bends the hand. Some rigs only twist at the wrist, and bend in its child."""
+        bvh = self._bvh
+        for joint, parent in enumerate(bvh.parents):
+            on_the_spot = parent == wrist and bvh.channels[joint] and not bvh.offsets[joint].any()
+            if on_the_spot and "thumb" not in bvh.names[joint].lower():
+                return joint
+        return wrist
+
+    def _starts_with_a_cut(self) -> bool:
+        if len(self._bvh.values) < 4:
+            return False
+        positions = self._bvh.world(slice(4), list(self._joints.values()))[1]
+        steps = np.linalg.norm(np.diff(positions, axis=0), axis=-1).max(1)
+        return bool(steps[0] > 5 * steps[1:].max() and steps[0] > 0.03 * np.ptp(positions[0], axis=0).max())
+
+
+def _middle(positions: _Frames, joint: str) -> np.ndarray:
+    return (positions[f"l_{joint}"] + positions[f"r_{joint}"]) / 2
+
+
+def _distance(positions: _Frames, a: str, b: str) -> np.ndarray:
+    return np.linalg.norm(positions[a] - positions[b], axis=-1)
+
+
+def _trunk(positions: _Frames) -> np.ndarray:
+    return _middle(positions, "shoulder") - _middle(positions, "hip")
+
+
+def _upward(positions: _Frames) -> np.ndarray:
+    return positions["head"] - _middle(positions, "ankle")
+
+
+def _straightness(positions: _Frames) -> np.ndarray:
+    """Return the cosine of the worst angle between the trunk and a bone of the legs."""
+    bones = [
+        positions[f"{s}_{a}"] - positions[f"{s}_{b}"] for s in SIDES for a, b in list(_BONES.values())[:2]
+    ]
+    return (unit(bones) * unit(_trunk(positions))).sum(-1).min(0)
+
+
+def _nearest_axis(direction: np.ndarray) -> str:
+    return max(UP_AXES, key=lambda axis: _DIRECTIONS[axis] @ direction)
+
+
+def _guess_up(positions: _Frames, usual: str) -> str:
+    """Return where the head mostly points, unless the person lies on a floor of the usual kind."""
+    posture = _nearest_axis(unit(_upward(positions)).mean(0))
+    joints = np.stack(list(positions.values()), 1)
+    return min((usual, posture), key=lambda axis: np.median(np.abs((joints @ _DIRECTIONS[axis]).min(1))))
+
+
+def _standing_axes(pose: _Frames, up: np.ndarray) -> np.ndarray:
+    return frame_from_xz(np.cross(pose["l_hip"] - pose["r_hip"], up), up)
+
+
+def _link_axes(pose: _Frames, standing: np.ndarray) -> _Frames:
+    """Return how the operator's links would be turned in a standing pose of this rig."""
+    forward, left, up = standing.T
+    trunk = frame_from_xz(np.cross(left, _trunk(pose)), _trunk(pose))
+    axes = {"body": trunk, "torso": trunk, "head": standing}
+    for side in SIDES:
+        wrist, ankle = pose[f"{side}_wrist"], pose[f"{side}_ankle"]
+        knuckles = [pose.get(f"{side}_{finger}_proximal") for finger in ("index", "middle", "little")]
+        if knuckles[0] is None or knuckles[1] is None or knuckles[2] is None:
+            axes[f"{side}_wrist"] = frame_from_xz(wrist - pose[f"{side}_elbow"], forward)
+        else:
+            axes[f"{side}_wrist"] = frame_from_xz(knuckles[1] - wrist, knuckles[0] - knuckles[2])
+        shank = pose[f"{side}_knee"] - ankle
+        instep = unit(shank - forward * (shank @ forward))  # splayed legs tilt their feet with them
+        toes = pose.get(f"{side}_toes", ankle) - ankle
+        toes -= instep * (toes @ instep)
+        axes[f"{side}_ankle"] = frame_from_xz(toes if unit(toes) @ forward > 0.7 else forward, instep)
+    if not all(np.linalg.det(rotation) > 0.5 for rotation in axes.values()) or unit(_trunk(pose)) @ up < 0:
+        raise InputError(
+            "the skeleton never stands like a person; check its OFFSET lines, or give the up axis"
+        )
+    return axes

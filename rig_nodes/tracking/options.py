@@ -1,0 +1,44 @@
+"""What a user can say about a recording, where the file does not."""
+
+from dataclasses import dataclass
+
+from rig_nodes.model.errors import InputError, unknown_name
+from rig_nodes.model.human import ROLES, Proportions
+from rig_nodes.model.rotations import AXES
+
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "dm": 0.1, "in": 0.0254, "ft": 0.3048, "cmu": 0.0254 / 0.45}
+UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None, or no `trackers`, leaves a choice to the file or to a guess that is then reported."""
+
+    height: float | None = None  # m
+    mass: float | None = None  # kg
+    axes: str | None = None  # of a tracker table
+    up: str | None = None  # of a BVH file
+    unit: str | None = None
+    rate: float | None = None  # frames a second
+    calibrate: float | None = None  # seconds of T-pose at the start
+    trackers: tuple[str, ...] = ()  # the roles to use
+
+    def __post_init__(self) -> None:
+        self.proportions()
+        choices = [
+            ("axes", self.axes, AXES),
+            ("up axis", self.up, UP_AXES),
+            ("unit", self.unit, tuple(UNITS)),
+        ]
+        for kind, name, valid in choices + [("tracker role", role, ROLES) for role in self.trackers]:
+            if name is not None and name not in valid:
+                raise unknown_name(kind, name, valid)
+        if self.rate is not None and not 0.1 <= self.rate <= 1e5:
+            raise InputError(f"a rate of {self.rate:g} makes no sense; give frames a second, such as 120")
+        if self.calibrate is not None and not 0 <= self.calibrate < 1e6:
+            raise InputError(f"cannot calibrate on {self.calibrate:g} s; give the length of the T-pose")
+
+    def proportions(self, height: float = Proportions.height, **lengths: float) -> Proportions:
+        """Return a body of the stated height and mass, or else of this height and the usual mass."""
+        mass = Proportions.mass if self.mass is None else self.mass
+        return Proportions(height if self.height is None else self.height, mass, lengths=lengths)

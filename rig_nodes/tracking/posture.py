@@ -1,0 +1,175 @@
+"""The operator's pose from any set of trackers: inverse kinematics with a human's habits."""
+
+import math
+
+import numpy as np
+
+from rig_nodes.kinematics.inverse import InverseKinematics
+from rig_nodes.model.human import ROLE_LINKS, ROLES, SIDES
+from rig_nodes.model.rotations import quaternion_from_matrix, transform
+from rig_nodes.model.skeleton import Skeleton
+
+# The trackers, then the shoulders, which only full motion capture knows.
+TARGETS = (*ROLES, "l_shoulder", "r_shoulder")
+HEAD, PELVIS, CHEST = (TARGETS.index(role) for role in ("head", "pelvis", "chest"))
+HANDS, FEET = ([TARGETS.index(f"{side}_{part}") for side in SIDES] for part in ("hand", "foot"))
+
+# The error to accept at each target, in m and degrees. Straps on the trunk slip more than a headset does.
+_TOLERANCES = {
+    "head": (0.005, 2),
+    "pelvis": (0.008, 4),
+    "chest": (0.03, 5),
+    "hand": (0.003, 4),
+    "foot": (0.003, 4),
+    "elbow": (0.008, math.inf),
+    "knee": (0.008, math.inf),
+    "shoulder": (0.008, math.inf),
+}
+
+# Each joint's usual angle and how far it usually strays, in degrees. Where the targets leave a choice,
+# these make it: a forearm lines up with its hand, and a knee points where its foot does.
+_HABITS = {
+    "waist_yaw": (0, 7),
+    "waist_pitch": (0, 12),
+    "waist_roll": (0, 8),
+    "torso_yaw": (0, 11),
+    "torso_pitch": (0, 10),
+    "torso_roll": (0, 8),
+    "neck_yaw": (0, 14),
+    "neck_pitch": (3, 12),
+    "neck_roll": (0, 9),
+    "head_yaw": (0, 18),
+    "head_pitch": (-3, 15),
+    "head_roll": (0, 9),
+    "collar_protraction": (0, 6),
+    "collar_elevation": (0, 6),
+    "shoulder_elevation": (8, 45),
+    "shoulder_swing": (-10, 25),
+    "shoulder_twist": (15, 35),
+    "elbow_flexion": (20, 90),
+    "forearm_pronation": (10, 60),
+    "wrist_flexion": (0, 25),
+    "wrist_deviation": (-5, 15),
+    "hip_flexion": (10, 70),
+    "hip_abduction": (3, 30),
+    "hip_rotation": (-5, 25),
+    "knee_flexion": (20, 70),
+    "ankle_flexion": (0, 40),
+    "ankle_inversion": (0, 12),
+    "ankle_rotation": (0, 8),
+}
+_SHRUG = 0.15  # of the arm's elevation above the horizontal
+
+# Other places to start a limb from, in degrees, when its joint limits have trapped it.
+_LIMB_JOINTS = {
+    "hand": ("shoulder_elevation", "shoulder_swing", "shoulder_twist", "elbow_flexion", "forearm_pronation"),
+    "foot": ("hip_flexion", "hip_abduction", "hip_rotation", "knee_flexion"),
+}
+_LIMB_STARTS = {
+    "hand": ((30, -10, 10, 70, 60), (30, -10, 10, 70, -60), (120, -20, -30, 60, 50), (120, -20, 0, 60, -50)),
+    "foot": ((40, 10, -10, 60),),
+}
+_TRAPPED = 20.0  # a limb's squared error in tolerances
+_RETRY_FRAMES = 8, 128
+
+
+def usual_mounts(operator: Skeleton) -> np.ndarray:
+    """Return link_from_tracker (roles, 4, 4) for trackers that report the anatomical frames."""
+    ends = {role: role for role in ROLES if role.endswith(("elbow", "knee"))} | {"head": "eyes"}
+    origins = {
+        role: operator.links[operator.link_index(end)].joint.parent_from_joint for role, end in ends.items()
+    }
+    return np.array([origins.get(role, np.eye(4)) for role in ROLES])
+
+
+class Posture:
+    """Fill `goals` and `weights`, which are indexed as TARGETS, and call `solve` once a frame.
+
+    A goal is the position of the link's point in `points`, with the rotation of the link itself.
+    """
+
+    def __init__(self, operator: Skeleton) -> None:
+        self.operator = operator
+        self._solver = solver = InverseKinematics(operator, [ROLE_LINKS.get(name, name) for name in TARGETS])
+        self.points, self.goals, self.weights, self.poses = (
+            solver.points,
+            solver.goals,
+            solver.weights,
+            solver.poses,
+        )
+        self.points[: len(ROLES)] = usual_mounts(operator)[:, :3, 3]
+        tolerances = np.array([_TOLERANCES[name.rpartition("_")[2]] for name in TARGETS]) * [1, math.pi / 180]
+        self.full_weights = np.repeat(1 / tolerances, 3, axis=1)
+        for j, name in enumerate(operator.joint_names):
+            if habit := _HABITS.get(name[2:] if name[1] == "_" else name):
+                solver.rest[j], solver.stiffness[j] = math.radians(habit[0]), 1 / math.radians(habit[1])
+        self.q = solver.rest.copy()
+        self._rest = solver.rest
+        self._limbs = [
+            (TARGETS.index(f"{side}_{end}"), self._indices(side, joints), np.radians(_LIMB_STARTS[end]))
+            for end, joints in _LIMB_JOINTS.items()
+            for side in SIDES
+        ]
+        self._shoulders = [self._indices(side, ("shoulder_elevation", "collar_elevation")) for side in SIDES]
+        self._toes = [
+            (operator.joint_index(f"{side}_toes_extension"), operator.link_index(f"{side}_toes"))
+            for side in SIDES
+        ]
+        self._toe_tip = (
+            operator.links[operator.link_index("l_toe_tip")].joint.parent_from_joint[:3, 3].tolist()
+        )
+        self._until_retry = self._retry_frames = 0
+
+    def restart(self, world_from_body: np.ndarray) -> None:
+        """Solve afresh, from the usual pose with the hips at the given (4, 4) transform."""
+        self.q[:] = self._rest
+        self.q[:3], self.q[3:7] = world_from_body[:3, 3], quaternion_from_matrix(world_from_body)
+        self.solve(thorough=True)
+
+    def solve(self, thorough: bool = False) -> None:
+        """Move q to the goals. `thorough` is for frames in which they have jumped."""
+        for arm, collar in self._shoulders:
+            self._rest[collar] = _SHRUG * max(self.q[arm] - math.pi / 2, 0.0)
+        cost = self._solver.solve(self.q, 60 if thorough else 6, 1e-3)
+        self._until_retry -= 1
+        if thorough or self._until_retry <= 0:
+            fewest, most = _RETRY_FRAMES
+            in_vain = cost > _TRAPPED and not self._free_limbs(cost)
+            self._retry_frames = min(max(2 * self._retry_frames, fewest), most) if in_vain else fewest
+            self._until_retry = self._retry_frames
+        self._bend_toes()
+
+    def standing(self) -> np.ndarray:
+        """Return the (4, 4) transform of the hips when standing at the origin."""
+        legs = [
+            self.operator.links[self.operator.link_index(name)] for name in ("l_knee", "l_ankle", "l_heel")
+        ]
+        return transform(position=(0, 0, -sum(link.joint.parent_from_joint[2, 3] for link in legs)))
+
+    def _indices(self, side: str, joints: tuple[str, ...]) -> list[int]:
+        return [self.operator.joint_index(f"{side}_{joint}") for joint in joints]
+
+    def _free_limbs(self, cost: float) -> bool:
+        """Try other starts for each limb that misses its goal. Say whether none is left worth trying."""
+        misses = ((self.weights * self._solver.errors) ** 2).sum(1)
+        trapped = [limb for limb in self._limbs if misses[limb[0]] > _TRAPPED / 4]
+        freed = not trapped
+        for _, joints, starts in trapped:
+            for start in starts:
+                q = self.q.copy()
+                q[joints] = start
+                if (other := self._solver.solve(q, 25, 1e-2)) < cost - _TRAPPED / 2:
+                    self.q[:], cost, freed = q, other, True
+        if trapped:
+            self._solver.solve(self.q, 6, 1e-3)
+        return freed
+
+    def _bend_toes(self) -> None:
+        """Keep the toes out of the floor while the heel is raised."""
+        length, _, below = self._toe_tip
+        for foot, (joint, link) in zip(FEET, self._toes, strict=True):
+            ankle = self.operator.parents[link]
+            slope, height = self.poses[ankle, 2, 0], self.poses[link, 2, 3] + below
+            lowest = math.asin(min(max(height / length, 0.0), 1.0))
+            bend = -math.asin(min(max(slope, -1.0), 1.0)) - lowest if self.weights[foot, 0] else 0.0
+            self.q[joint] = min(max(bend, 0.0), self.operator.upper[joint])
