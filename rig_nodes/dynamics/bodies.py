@@ -4,13 +4,13 @@ Each body's frame is turned so that its hinge or slider acts along z. A planar j
 and a hinge. A floating joint keeps its link's frame, so its velocity is its body's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rig_nodes.model.errors import InputError
-from rig_nodes.model.rotations import rotation_between, transform
-from rig_nodes.model.skeleton import Inertial, Joint, Skeleton
+from rig_nodes.model.rotations import rotation_between, transform, transform_points
+from rig_nodes.model.skeleton import Joint, Skeleton
 
 FIXED, HINGE, SLIDER, FREE = range(4)
 
@@ -29,6 +29,25 @@ class Bodies:
     table: np.ndarray  # (bodies, 32)
     link_bodies: np.ndarray  # (links,): the row that carries each link, or -1 if it is fixed to the world
     body_from_link: np.ndarray  # (links, 4, 4); world_from_link where the row is -1
+
+    def weighed(self, inertials: np.ndarray) -> "Bodies":
+        """Return the bodies with the mass of an `inertial_table`."""
+        rotation, mass = self.body_from_link[:, :3, :3], inertials[:, :1]
+        center = transform_points(self.body_from_link, inertials[:, 1:4])
+        square = center[:, :, None] * center[:, None, :]
+        shift = (center * center).sum(1)[:, None, None] * np.eye(3) - square
+        inertia = rotation @ inertials[:, 4:].reshape(-1, 3, 3) @ rotation.transpose(0, 2, 1)
+        moments = np.hstack([mass, mass * center, inertia.reshape(-1, 9) + mass * shift.reshape(-1, 9)])
+        table, moving = self.table.copy(), self.link_bodies >= 0
+        table[:, MASS:] = 0.0
+        np.add.at(table[:, MASS : INERTIA + 9], self.link_bodies[moving], moments[moving])
+        return replace(self, table=table)
+
+
+def inertial_table(skeleton: Skeleton) -> np.ndarray:
+    """Return (links, 13): each link's mass, centre, and inertia about that centre."""
+    parts = [link.inertial for link in skeleton.links]
+    return np.array([[part.mass, *part.center, *part.inertia.flat] for part in parts], dtype=float)
 
 
 def moving_bodies(skeleton: Skeleton) -> Bodies:
@@ -69,9 +88,9 @@ def _pack(skeleton: Skeleton, merge: bool) -> Bodies:
             body, frame = len(rows), link_from_body.T
             rows.append(row)
         carriers[i], body_from_link[i] = body, frame
-        if body >= 0:
-            rows[body][MASS : INERTIA + 9] += moments_about_origin(link.inertial, frame)
-    return Bodies(np.array(rows).reshape(-1, _WIDTH), carriers, body_from_link)
+    return Bodies(np.array(rows).reshape(-1, _WIDTH), carriers, body_from_link).weighed(
+        skeleton.derived(inertial_table)
+    )
 
 
 def _stages(joint: Joint) -> list[tuple[int, np.ndarray]]:
@@ -88,12 +107,3 @@ def _z_to(axis: np.ndarray) -> np.ndarray:
     if axis[2] >= 0:
         return rotation_between((0.0, 0.0, 1.0), axis)
     return rotation_between((0.0, 0.0, -1.0), axis) * (1.0, -1.0, -1.0)
-
-
-def moments_about_origin(inertial: Inertial, frame_from_link: np.ndarray) -> np.ndarray:
-    """Return mass, first moment (3) and inertia (9) about another frame's origin. These add up."""
-    rotation = frame_from_link[:3, :3]
-    center = rotation @ inertial.center + frame_from_link[:3, 3]
-    shift = inertial.mass * (center @ center * np.eye(3) - np.outer(center, center))
-    inertia = rotation @ inertial.inertia @ rotation.T + shift
-    return np.concatenate([[inertial.mass], inertial.mass * center, inertia.ravel()])

@@ -8,8 +8,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rig_nodes.dynamics.bodies import require_mass
-from rig_nodes.dynamics.inverse import joint_wrenches
+from rig_nodes.dynamics.bodies import inertial_table, require_mass
+from rig_nodes.dynamics.inverse import joint_loads
 from rig_nodes.dynamics.spatial import load_matrix
 from rig_nodes.kinematics.poses import BAD_POSE, link_poses, place_links
 from rig_nodes.kinematics.tables import link_table
@@ -42,7 +42,8 @@ def inertia(skeleton: Skeleton, q: ArrayLike, out: np.ndarray | None = None) -> 
 def momentum(skeleton: Skeleton, q: ArrayLike, v: ArrayLike, out: np.ndarray | None = None) -> np.ndarray:
     """Return (..., 6): linear momentum, then angular momentum about the centre of mass, in world axes."""
     # Momentum is the impulse that the root's joint passes on when the body is started from rest.
-    impulse = joint_wrenches(skeleton, q, np.zeros(skeleton.nv), as_vectors("v", v, skeleton.nv), vec.ZERO)
+    rates = as_vectors("v", v, skeleton.nv)
+    impulse = joint_loads(skeleton, q, np.zeros(skeleton.nv), rates, [0], vec.ZERO)[1]
     out = as_output(out, (*impulse.shape[:-2], 6))
     out[...] = wrench_in_world(
         link_poses(skeleton, q)[..., 0, :, :], impulse[..., 0, :], center_of_mass(skeleton, q)
@@ -58,14 +59,8 @@ def wrench_in_world(world_from_link: np.ndarray, wrench: np.ndarray, point: np.n
     return np.concatenate([force, moment + np.cross(world_from_link[..., :3, 3] - point, force)], -1)
 
 
-def inertial_table(skeleton: Skeleton) -> np.ndarray:
-    """Return (links, 13): each link's mass, centre, and inertia about that centre."""
-    require_mass(skeleton)
-    parts = [link.inertial for link in skeleton.links]
-    return np.array([[part.mass, *part.center, *part.inertia.flat] for part in parts], dtype=float)
-
-
 def _fill(skeleton: Skeleton, q: np.ndarray, centers: np.ndarray, inertias: np.ndarray) -> None:
+    require_mass(skeleton)
     tables = skeleton.derived(link_table), skeleton.derived(inertial_table)
     frames = q.reshape(math.prod(q.shape[:-1]), skeleton.nq)
     if not _centroids(*tables, frames, centers.reshape(-1, 3), inertias):
@@ -73,7 +68,7 @@ def _fill(skeleton: Skeleton, q: np.ndarray, centers: np.ndarray, inertias: np.n
 
 
 @inline
-def link_center(inertials: np.ndarray, poses: np.ndarray, i: int) -> Vec3:
+def _link_center(inertials: np.ndarray, poses: np.ndarray, i: int) -> Vec3:
     local = vec.load(inertials, i, _CENTER)
     return vec.add(vec.position_of(poses, i), vec.rotate(vec.rotation_of(poses, i), local))
 
@@ -90,7 +85,7 @@ def _centroids(
         for i in range(len(table)):
             mass += inertials[i, _MASS]
             first_moment = vec.add(
-                first_moment, vec.scale(link_center(inertials, poses, i), inertials[i, _MASS])
+                first_moment, vec.scale(_link_center(inertials, poses, i), inertials[i, _MASS])
             )
         center = vec.scale(first_moment, 1.0 / mass)
         vec.store(centers, frame, 0, center)
@@ -105,7 +100,7 @@ def _centroids(
 def _add_inertia(inertials: np.ndarray, poses: np.ndarray, i: int, about: Vec3, total: np.ndarray) -> None:
     rotation, mass = vec.rotation_of(poses, i), inertials[i, _MASS]
     own = vec.matmul(vec.matmul(rotation, load_matrix(inertials, i, _INERTIA)), vec.transpose(rotation))
-    lever = vec.sub(link_center(inertials, poses, i), about)
+    lever = vec.sub(_link_center(inertials, poses, i), about)
     for row in range(3):
         total[row, row] += mass * vec.dot(lever, lever)
         for column in range(3):

@@ -1,7 +1,7 @@
 """Inverse dynamics: the joint loads that a motion takes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,12 +35,12 @@ def inverse_dynamics(
     A floating joint's six entries are the force and moment that would have to act on it, in its own frame.
     """
     bodies, nv = skeleton.derived(_massive_bodies), skeleton.nv
-    pull = GRAVITY if gravity is GRAVITY else as_gravity(gravity)
+    x, y, z = GRAVITY if gravity is GRAVITY else as_gravity(gravity)
     q, v, a = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("a", a, nv)
     if forces or not q.ndim == v.ndim == a.ndim == 1:
-        return _sweep(skeleton, bodies, (q, v, a), pull, forces or {}, out, keep_wrenches=False)[0]
+        return _sweep(skeleton, bodies, (q, v, a), (x, y, z), forces or {}, out)[0]
     out = as_output(out, (nv,))
-    if not one_frame(bodies.table, pull, q, v, a, out):
+    if not one_frame(bodies.table, q, v, a, out, x, y, z):
         raise InputError(_BAD_STATE)
     return out
 
@@ -58,7 +58,7 @@ def joint_wrenches(
 
     Each is in its link's frame and about its link's origin. The arguments are those of `inverse_dynamics`.
     """
-    wrenches = joint_loads(skeleton, q, v, a, gravity, forces)[1]
+    wrenches = joint_loads(skeleton, q, v, a, range(len(skeleton.links)), gravity, forces)[1]
     if out is None:
         return wrenches
     as_output(out, wrenches.shape)[...] = wrenches
@@ -70,18 +70,18 @@ def joint_loads(
     q: ArrayLike,
     v: ArrayLike,
     a: ArrayLike,
+    links: Sequence[int],
     gravity: ArrayLike = GRAVITY,
     forces: Forces | None = None,
+    bodies: Bodies | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the results of `inverse_dynamics` and `joint_wrenches` from one sweep."""
+    """Return the torques, and the wrenches of some links, from one sweep over `link_bodies`."""
     require_mass(skeleton)
-    bodies, nv = skeleton.derived(link_bodies), skeleton.nv
+    bodies, nv, links = bodies or skeleton.derived(link_bodies), skeleton.nv, list(links)
     state = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("a", a, nv)
-    torques, in_bodies = _sweep(skeleton, bodies, state, as_gravity(gravity), forces or {}, None, True)
-    by_link = in_bodies.transpose(1, 0, 2)[bodies.link_bodies]
-    in_links = by_link.reshape(len(by_link), -1, 3) @ bodies.body_from_link[:, :3, :3]
-    wrenches = np.ascontiguousarray(in_links.reshape(by_link.shape).transpose(1, 0, 2))
-    return torques, wrenches.reshape(*torques.shape[:-1], len(by_link), 6)
+    torques, in_bodies = _sweep(skeleton, bodies, state, as_gravity(gravity), forces or {}, None, links)
+    in_links = in_bodies.reshape(len(in_bodies), len(links), 2, 3) @ bodies.body_from_link[links, :3, :3]
+    return torques, in_links.reshape(*torques.shape[:-1], len(links), 6)
 
 
 def mass_matrix(skeleton: Skeleton, q: ArrayLike, out: np.ndarray | None = None) -> np.ndarray:
@@ -110,9 +110,9 @@ def _sweep(
     gravity: Vec3,
     forces: Forces,
     out: np.ndarray | None,
-    keep_wrenches: bool,
+    links: Sequence[int] = (),
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return torques (..., velocities) and wrenches (frames, bodies or 0, 6) in the bodies' frames."""
+    """Return torques (..., velocities) and wrenches (frames, links, 6) in the bodies' frames."""
     given = {skeleton.link_index(name): as_vectors(f"forces['{name}']", forces[name], 6) for name in forces}
     arrays = [*state, *given.values()]
     try:
@@ -123,8 +123,10 @@ def _sweep(
     q, v, a, *applied = (_as_frames(array, shape) for array in arrays)
     loaded, external = _in_body_frames(skeleton, bodies, q, dict(zip(given, applied, strict=True)))
     out = as_output(out, (*shape, skeleton.nv))
-    wrenches = np.empty((len(q), len(bodies.table) * keep_wrenches, 6))
-    valid = many_frames(bodies.table, gravity, q, v, a, loaded, external, out.reshape(v.shape), wrenches)
+    wanted, wrenches = bodies.link_bodies[list(links)], np.empty((len(q), len(links), 6))
+    valid = many_frames(
+        bodies.table, gravity, q, v, a, loaded, external, out.reshape(v.shape), wanted, wrenches
+    )
     if not (valid and np.isfinite(external).all()):
         raise InputError(_BAD_STATE)
     return out, wrenches

@@ -163,17 +163,25 @@ def _within(values: np.ndarray, bound: float) -> bool:
 
 @kernel
 def one_frame(
-    table: np.ndarray, gravity: Vec3, q: np.ndarray, qd: np.ndarray, qdd: np.ndarray, torques: np.ndarray
+    table: np.ndarray,
+    q: np.ndarray,
+    qd: np.ndarray,
+    qdd: np.ndarray,
+    torques: np.ndarray,
+    gravity_x: float,  # three numbers are passed much faster than a tuple
+    gravity_y: float,
+    gravity_z: float,
 ) -> bool:
-    """Fill `torques`, which must not overlap the inputs, and return whether all was finite."""
+    """Fill `torques`, and return whether all was finite."""
     count = len(table)
     work = np.empty(_STRIDE * (count + 1) + 2 * count)
-    _begin(table, gravity, q, work)
+    valid = _within(q, v.LARGEST_ANGLE)
+    _begin(table, (gravity_x, gravity_y, gravity_z), q, work)
     _take_sines(work, _STRIDE * (count + 1), count)
     _outward(table, q, qd, qdd, work)
     torques[:] = 0.0
     _inward(table, work, torques)
-    return _within(q, v.LARGEST_ANGLE) & _within(torques, 1e300)
+    return valid & _within(torques, 1e300)
 
 
 @inline
@@ -195,9 +203,10 @@ def many_frames(
     loaded: np.ndarray,
     external: np.ndarray,
     torques: np.ndarray,
+    wanted: np.ndarray,
     wrenches: np.ndarray,
 ) -> bool:
-    """Fill torques (frames, nv) and wrenches (frames, bodies or 0, 6), and return whether all was finite.
+    """Fill torques (frames, nv) and the `wanted` bodies' wrenches (frames, wanted, 6). Return if all is finite.
 
     `external` is (frames, 6 * len(loaded)): the wrench on each body in `loaded`, in that body's frame.
     """
@@ -223,7 +232,7 @@ def many_frames(
         for lane in range(min(LANES, len(q) - first)):
             for k in range(nv):
                 torques[first + lane, k] = result[k, lane]
-            for i in range(wrenches.shape[1]):
+            for i in range(len(wanted)):
                 for k in range(6):
-                    wrenches[first + lane, i, k] = work[_STRIDE * (i + 1) + _FORCE + k, lane]
+                    wrenches[first + lane, i, k] = work[_STRIDE * (wanted[i] + 1) + _FORCE + k, lane]
     return valid
