@@ -1,12 +1,14 @@
 """One ament_python package that both `colcon build` and `pip install` accept."""
 
+import runpy
 from pathlib import Path
 from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
 
 PACKAGE = "rig_nodes"
-ROOT = Path(__file__).parent
+ROOT = Path(__file__).resolve().parent
 SHARED_FOLDERS = ["config", "launch", "urdf"]
 
 
@@ -35,6 +37,14 @@ def node_executables() -> list[str]:
     return [f"{name} = {PACKAGE}.nodes.{name}:main" for name in names]
 
 
+class BuildWithThreeJs(build_py):
+    def run(self) -> None:
+        super().run()
+        if not getattr(self, "editable_mode", False):
+            vendor = runpy.run_path(str(ROOT / PACKAGE / "web" / "vendor.py"))
+            vendor["carry"](ROOT, Path(self.build_lib) / PACKAGE / "web" / "three")
+
+
 manifest = ElementTree.parse(ROOT / "package.xml")
 setup(
     name=PACKAGE,
@@ -56,7 +66,8 @@ setup(
         "matplotlib",
         "numba>=0.59",
         "numpy>=1.26",
-        "pygltflib",
+        "pillow",
+        "pycollada",
         "pyyaml",
         "rich",
         "rosbags>=0.11.9,<0.12",
@@ -72,5 +83,6 @@ setup(
         "test": ["hypothesis", "pytest", "pytest-timeout"],
     },
     entry_points={"console_scripts": [f"rig = {PACKAGE}.cli.main:main", *node_executables()]},
+    cmdclass={"build_py": BuildWithThreeJs},
     zip_safe=False,
 )

@@ -53,7 +53,7 @@ class RigNode(Node):
         super().__init__(name, namespace=namespace)
         self.health = Health()
         self.finished = False
-        self._orders: list[StampOrder] = []
+        self._orders: dict[str, StampOrder] = {}
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.publisher(DiagnosticArray, "/diagnostics", depth=10)
         del self.health.outputs["/diagnostics"]
@@ -123,8 +123,7 @@ class RigNode(Node):
         replaced by the time of arrival. With `raw`, the handler gets the serialized bytes, unchecked.
         """
         meter = self.health.inputs.setdefault(topic, Meter())
-        order = StampOrder()
-        self._orders.append(order)
+        order = self._orders[topic] = StampOrder()
 
         def receive(data: bytes) -> None:
             meter.messages += 1
@@ -149,6 +148,15 @@ class RigNode(Node):
             qos_overriding_options=self._overrides(topic, "subscription"),
             raw=True,
         )
+
+    def unsubscribe(self, topic: str, subscription: Subscription) -> None:
+        """Undo `subscribe`, so that the topic can be opened again with another QoS."""
+        prefix = f"qos_overrides.{subscription.topic_name}.subscription"
+        self.destroy_subscription(subscription)
+        for policy in self.get_parameters_by_prefix(prefix):
+            del self._parameters[f"{prefix}.{policy}"]  # read-only, so rclpy would not undeclare it
+        self._orders.pop(topic, None)
+        self.health.inputs.pop(topic, None)
 
     def trigger(self, name: str, action: Callable[[], str | None]) -> None:
         """Offer a std_srvs/Trigger service. `action` returns the reply's text, or raises InputError."""
@@ -206,7 +214,7 @@ class RigNode(Node):
         meter.note_age(now - stamp)
 
     def _forget_stamps(self, _: object) -> None:
-        for order in self._orders:
+        for order in self._orders.values():
             order.forget()
 
     def _overrides(self, topic: str, side: str) -> QoSOverridingOptions:

@@ -1,0 +1,126 @@
+"""`rig doctor`: what is installed, what is missing, and how to get it."""
+
+import importlib.metadata
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from rig_nodes.ros.environment import scene_environment
+from rig_nodes.web import vendor
+
+_GET_ROS = "source a ROS 2 (Jazzy or Kilted), or install rig_nodes with the extra [ros]"
+_DEVICES = {"xr": ("pyopenxr", "openxr"), "pythonosc": ("python-osc", "osc"), "serial": ("pyserial", "glove")}
+_ROUND_TRIP = """
+import os, time, rclpy, std_msgs.msg
+rclpy.init(args=["--ros-args", "--disable-external-lib-logs"])
+node, heard, topic = rclpy.create_node("_doctor"), [], f"_doctor_{os.getpid()}"
+node.create_subscription(std_msgs.msg.Empty, topic, lambda message: heard.append(message), 1)
+publisher = node.create_publisher(std_msgs.msg.Empty, topic, 1)
+while not heard:
+    publisher.publish(std_msgs.msg.Empty())
+    rclpy.spin_once(node, timeout_sec=0.1)
+print(rclpy.get_rmw_implementation_identifier())
+"""
+_SHARED_MEMORY_MB = 48  # what one scene takes
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    found: str | None
+    cure: str
+    required: bool = False
+
+
+def doctor() -> None:
+    """Check this machine. The exit status is 1 if something that scenes need is missing."""
+    findings = [*_libraries(), *_ros(), *_viewers(), *_devices()]
+    for finding in findings:
+        state = "ok" if finding.found else "MISSING" if finding.required else "optional"
+        print(f"{state:<9}{finding.subject:<19}{finding.found or finding.cure}")
+    raise typer.Exit(int(any(finding.required and not finding.found for finding in findings)))
+
+
+def _version(distribution: str) -> str | None:
+    try:
+        return importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def _importable(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
+
+
+def _libraries() -> Iterator[Finding]:
+    yield Finding("Python", f"{sys.version.split()[0]} ({sys.executable})", "")
+    for requirement in importlib.metadata.requires("rig_nodes") or ():
+        if "extra" not in requirement:
+            name = re.split(r"[^\w.-]", requirement)[0]
+            found = _version(name) or ("installed" if _importable(name.replace("-", "_")) else None)
+            yield Finding(name, found, f"pip install '{requirement}'", required=True)
+
+
+def _ros() -> Iterator[Finding]:
+    if not _importable("rclpy"):
+        yield Finding("ROS 2", None, f"needed by scenes, not by the library: {_GET_ROS}", required=True)
+        return
+    wheels = _version("ros-rclpy")
+    yield Finding(
+        "ROS 2", f"wheels, rclpy {wheels}" if wheels else os.environ.get("ROS_DISTRO", "sourced"), ""
+    )
+    environment = {**os.environ, **scene_environment()}
+    try:
+        trip = subprocess.run(
+            [sys.executable, "-c", _ROUND_TRIP], env=environment, capture_output=True, text=True, timeout=60
+        )
+        middleware, failure = trip.stdout.strip() if not trip.returncode else "", trip.stderr.strip()
+    except subprocess.TimeoutExpired:
+        middleware, failure = "", "no message arrived"
+    reach = environment["ROS_AUTOMATIC_DISCOVERY_RANGE"]
+    found = f"{middleware}, domain {os.environ.get('ROS_DOMAIN_ID') or 0}, discovery {reach}"
+    cure = f"{failure.splitlines()[-1] if failure else 'failed'}; check RMW_IMPLEMENTATION and ROS_DOMAIN_ID"
+    yield Finding("DDS", found if middleware else None, cure, required=True)
+    tf = (
+        "installed"
+        if _importable("tf2_msgs")
+        else shutil.which("c++") and "the first rig run will generate it"
+    )
+    yield Finding(
+        "tf2_msgs", tf, "generating it needs a compiler: apt install g++ make python3-dev", required=True
+    )
+    if Path("/dev/shm").is_dir():
+        free = shutil.disk_usage("/dev/shm").free // 2**20
+        cure = f"only {free} MB free, so the skin may stutter; run fastdds shm clean, or Docker with --shm-size=256m"
+        yield Finding("shared memory", f"{free} MB free" if free >= _SHARED_MEMORY_MB else None, cure)
+    launch = shutil.which("ros2") if _importable("launch_ros") else None
+    yield Finding("ros2 launch", launch, "comes with a full ROS 2; rig run starts the same scenes")
+
+
+def _viewers() -> Iterator[Finding]:
+    yield Finding("RViz 2", shutil.which("rviz2"), "comes with a full ROS 2; the page shows the same scene")
+    copy = vendor.local_copy()
+    yield Finding(
+        "three.js", copy and str(copy), "the page loads it from a CDN; to work offline, reinstall with npm"
+    )
+
+
+def _devices() -> Iterator[Finding]:
+    for module, (distribution, source) in _DEVICES.items():
+        found = _version(distribution) if _importable(module) else None
+        yield Finding(distribution, found, f"for input:={source}: pip install {distribution}")
+    folders = [os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "/etc/xdg", "/etc"]
+    manifests = [
+        os.environ.get("XR_RUNTIME_JSON", ""),
+        *(f"{each}/openxr/1/active_runtime.json" for each in folders),
+    ]
+    runtime = next((str(Path(each).resolve()) for each in manifests if Path(each).is_file()), None)
+    yield Finding("OpenXR runtime", runtime, "for input:=openxr: install Monado, WiVRn or SteamVR")
