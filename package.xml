@@ -25,11 +25,13 @@
   <exec_depend>xacro</exec_depend>
 
   <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-collada</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-lxml</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
