@@ -61,6 +61,7 @@ setup(
     ],
     install_requires=[
         "aiohttp>=3.9",
+        "fast-simplification",
         "jinja2",
         "lxml",
         "matplotlib",

@@ -1,0 +1,1 @@
+"""The default avatar: a person sculpted as a distance field about the operator's skeleton, in millimetres."""
