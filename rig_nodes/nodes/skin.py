@@ -1,0 +1,132 @@
+"""Publishes the skinned avatar, or a robot's visuals, as one marker of lit triangles."""
+
+import time
+
+import numpy as np
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.parameter import Parameter
+
+from rig_nodes.formats.avatar import RVIZ_TRIANGLES, load_avatar
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.model import markers
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.ros import parameters
+from rig_nodes.ros.markers import MarkerPublisher
+from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.run import run
+from rig_nodes.ros.skeletons import SkeletonFollower
+from rig_nodes.skinning.colors import weight_colors
+from rig_nodes.skinning.shaded import ShadedSkin
+from rig_nodes.skinning.skin import METHODS
+
+# These can be set while the node runs.
+_SETTINGS = {
+    "avatar": (
+        "",
+        "A rigged glTF, GLB or VRM file; empty shows the generated operator or the URDF's visuals",
+    ),
+    "mapping": ("", "A file that says which of the avatar's bones is which link"),
+    "method": ("linear", "Skinning: linear or dual_quaternion"),
+    "weight_map": ("", "A link whose weights are shown, from dark blue to dark red; empty shows the colours"),
+}
+_SECONDS_BETWEEN_REPEATS = 1.0  # a viewer that comes late still gets a body that is at rest
+
+
+class SkinNode(RigNode):
+    large_messages = True
+
+    def __init__(self) -> None:
+        super().__init__("skin")
+        self._markers = MarkerPublisher(self, "skin")
+        self._most_triangles = self.parameter(
+            "triangles", RVIZ_TRIANGLES, "Heavier meshes are reduced to this", minimum=500, maximum=60_000
+        )
+        self._settings = {name: self._setting(name, *about) for name, about in _SETTINGS.items()}
+        parameters.check_value("method", self._settings["method"], None, None, METHODS)
+        self._skeleton: Skeleton | None = None
+        self._skin: ShadedSkin | None = None
+        self._pose: tuple[int, np.ndarray] | None = None
+        self._repeat_at = 0.0
+        self._refusal: InputError | None = None
+        self.timer(self.rate("rate", 30.0, "Publishes the newest pose"), self._publish, wall=True)
+        SkeletonFollower(self).start(self._on_skeleton, self._on_pose)
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+    def _setting(self, name: str, default: str, description: str) -> str:
+        given = self._parameter_overrides.get(name)
+        value = parameters.coerce(name, given.value, default) if given else default
+        self.declare_parameter(
+            name, value, ParameterDescriptor(description=description), ignore_override=True
+        )
+        return value
+
+    def _dress(self, skeleton: Skeleton, settings: dict[str, str]) -> None:
+        """Take on a skeleton and settings, or raise InputError and change nothing."""
+        bone = skeleton.link_index(settings["weight_map"]) if settings["weight_map"] else None
+        skin = self._skin
+        same_files = all(settings[name] == self._settings[name] for name in ("avatar", "mapping"))
+        if skin is None or skeleton is not self._skeleton or not same_files:
+            skin = ShadedSkin(
+                load_avatar(skeleton, settings["avatar"], settings["mapping"], self._most_triangles)
+            )
+        skin.colors = skin.mesh.colors if bone is None else weight_colors(skin.mesh.rig.weight_of(bone))
+        if self._skeleton and skeleton.joint_names != self._skeleton.joint_names:
+            self._pose = None
+        self._skeleton, self._skin, self._settings, self._repeat_at = skeleton, skin, settings, 0.0
+        self.health.values["triangles"] = len(skin.mesh.triangles)
+
+    def _on_skeleton(self, skeleton: Skeleton) -> None:
+        try:
+            self._dress(skeleton, self._settings)
+        except InputError as error:
+            if self._skin is not None:
+                raise
+            self._refusal = error  # the fault is in the node's parameters, so it is not a dropped message
+
+    def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
+        settings = self._settings | {p.name: p.value for p in changes if p.name in _SETTINGS}
+        try:
+            settings = {name: parameters.coerce(name, value, "") for name, value in settings.items()}
+            parameters.check_value("method", settings["method"], None, None, METHODS)
+            if self._skeleton is None:
+                self._settings = settings
+            else:
+                self._dress(self._skeleton, settings)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _on_pose(self, stamp: int, q: np.ndarray) -> None:
+        self._pose, self._repeat_at = (stamp, q.copy()), 0.0
+
+    def _publish(self) -> None:
+        if self._refusal:
+            raise self._refusal
+        if (
+            self._skeleton
+            and self._skin
+            and self._pose
+            and time.monotonic() >= self._repeat_at
+            and self._markers.watched
+        ):
+            stamp, q = self._pose
+            corners, colors = self._skin.triangles(link_poses(self._skeleton, q), self._settings["method"])
+            self._markers.publish(stamp, [markers.triangles("skin", corners, colors=colors)])
+            self._repeat_at = time.monotonic() + _SECONDS_BETWEEN_REPEATS
+
+
+def warm_up() -> None:
+    operator = load_operator()
+    skin = ShadedSkin(load_avatar(operator, most_triangles=RVIZ_TRIANGLES))
+    for method in METHODS:
+        skin.triangles(link_poses(operator, operator.neutral()), method)
+
+
+def main() -> None:
+    run(SkinNode)
+
+
+if __name__ == "__main__":
+    main()
