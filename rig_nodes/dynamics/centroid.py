@@ -27,7 +27,7 @@ def center_of_mass(skeleton: Skeleton, q: ArrayLike, out: np.ndarray | None = No
     """Return the (..., 3) centre of mass in the world, in m."""
     q = as_vectors("q", q, skeleton.nq)
     out = as_output(out, (*q.shape[:-1], 3))
-    _fill(skeleton, q, out, np.empty((0, 3, 3)))
+    fill_centroids(skeleton, q, out, np.empty((0, 3, 3)))
     return out
 
 
@@ -35,7 +35,7 @@ def inertia(skeleton: Skeleton, q: ArrayLike, out: np.ndarray | None = None) -> 
     """Return the (..., 3, 3) inertia in kg m² of the body held rigid, about its centre, in world axes."""
     q = as_vectors("q", q, skeleton.nq)
     out = as_output(out, (*q.shape[:-1], 3, 3))
-    _fill(skeleton, q, np.empty((*q.shape[:-1], 3)), out.reshape(-1, 3, 3))
+    fill_centroids(skeleton, q, np.empty((*q.shape[:-1], 3)), out.reshape(-1, 3, 3))
     return out
 
 
@@ -59,9 +59,19 @@ def wrench_in_world(world_from_link: np.ndarray, wrench: np.ndarray, point: np.n
     return np.concatenate([force, moment + np.cross(world_from_link[..., :3, 3] - point, force)], -1)
 
 
-def _fill(skeleton: Skeleton, q: np.ndarray, centers: np.ndarray, inertias: np.ndarray) -> None:
+def fill_centroids(
+    skeleton: Skeleton,
+    q: np.ndarray,
+    centers: np.ndarray,
+    inertias: np.ndarray,
+    inertials: np.ndarray | None = None,
+) -> None:
+    """Fill a centre for each pose, and an inertia unless there is no room, from any `inertial_table`."""
     require_mass(skeleton)
-    tables = skeleton.derived(link_table), skeleton.derived(inertial_table)
+    tables = (
+        skeleton.derived(link_table),
+        skeleton.derived(inertial_table) if inertials is None else inertials,
+    )
     frames = q.reshape(math.prod(q.shape[:-1]), skeleton.nq)
     if not _centroids(*tables, frames, centers.reshape(-1, 3), inertias):
         raise InputError(BAD_POSE)

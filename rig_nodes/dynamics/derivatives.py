@@ -28,10 +28,14 @@ class State(NamedTuple):
     q: np.ndarray
     v: np.ndarray
     a: np.ndarray
+    q_rate: np.ndarray  # the plain derivative of q
+
+    def frames(self, chosen: slice) -> "State":
+        return State(*(array[chosen] for array in self))
 
 
 def smooth(times: np.ndarray, values: np.ndarray, cutoff: float) -> np.ndarray:
-    """Return (3, frames, n): (frames, n) values low-passed without lag at `cutoff` Hz, and two derivatives."""
+    """Return (3, frames, n): (frames, n) values low-passed at `cutoff` Hz with no lag, and two rates."""
     if values.ndim != 2 or len(values) != len(times) or len(times) < 3:
         raise ValueError("smoothing takes three or more rows of values, one for each time")
     corner = _CORNER_PER_CUTOFF * cutoff
@@ -106,7 +110,7 @@ def _as_state(skeleton: Skeleton, smoothed: np.ndarray) -> State:
     q, rates, changes = smoothed.copy()
     for at in quaternions:
         _into_link_frame(q, rates, changes, at)
-    return State(q, rates.take(entries, axis=1), changes.take(entries, axis=1))
+    return State(q, rates.take(entries, axis=1), changes.take(entries, axis=1), smoothed[1])
 
 
 @inline

@@ -1,7 +1,7 @@
 """Inverse dynamics: the joint loads that a motion takes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,15 +34,16 @@ def inverse_dynamics(
     it from outside, in the world's axes and about the link's origin. Leading dimensions broadcast.
     A floating joint's six entries are the force and moment that would have to act on it, in its own frame.
     """
-    bodies, nv = skeleton.derived(_massive_bodies), skeleton.nv
+    bodies, sweep_once = skeleton.derived(_prepared)
     x, y, z = GRAVITY if gravity is GRAVITY else as_gravity(gravity)
-    q, v, a = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("a", a, nv)
-    if forces or not q.ndim == v.ndim == a.ndim == 1:
-        return _sweep(skeleton, bodies, (q, v, a), (x, y, z), forces or {}, out)[0]
-    out = as_output(out, (nv,))
-    if not one_frame(bodies.table, q, v, a, out, x, y, z):
-        raise InputError(_BAD_STATE)
-    return out
+    if not forces and type(q) is type(v) is type(a) is np.ndarray and q.ndim == v.ndim == a.ndim == 1:
+        torques = np.empty(skeleton.nv) if out is None else as_output(out, (skeleton.nv,))
+        try:
+            if sweep_once(bodies.table, q, v, a, torques, skeleton.nq, x, y, z):
+                return torques
+        except TypeError:
+            pass  # the general way converts the arguments, or says what is wrong with them
+    return _sweep(skeleton, bodies, (q, v, a), (x, y, z), forces or {}, out)[0]
 
 
 def joint_wrenches(
@@ -77,9 +78,8 @@ def joint_loads(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the torques, and the wrenches of some links, from one sweep over `link_bodies`."""
     require_mass(skeleton)
-    bodies, nv, links = bodies or skeleton.derived(link_bodies), skeleton.nv, list(links)
-    state = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("a", a, nv)
-    torques, in_bodies = _sweep(skeleton, bodies, state, as_gravity(gravity), forces or {}, None, links)
+    bodies, links = bodies or skeleton.derived(link_bodies), list(links)
+    torques, in_bodies = _sweep(skeleton, bodies, (q, v, a), as_gravity(gravity), forces or {}, None, links)
     in_links = in_bodies.reshape(len(in_bodies), len(links), 2, 3) @ bodies.body_from_link[links, :3, :3]
     return torques, in_links.reshape(*torques.shape[:-1], len(links), 6)
 
@@ -98,15 +98,15 @@ def as_gravity(gravity: ArrayLike) -> Vec3:
     return components[0], components[1], components[2]
 
 
-def _massive_bodies(skeleton: Skeleton) -> Bodies:
+def _prepared(skeleton: Skeleton) -> tuple[Bodies, Callable[..., bool]]:
     require_mass(skeleton)
-    return skeleton.derived(moving_bodies)
+    return skeleton.derived(moving_bodies), one_frame()
 
 
 def _sweep(
     skeleton: Skeleton,
     bodies: Bodies,
-    state: tuple[np.ndarray, np.ndarray, np.ndarray],
+    state: tuple[ArrayLike, ArrayLike, ArrayLike],
     gravity: Vec3,
     forces: Forces,
     out: np.ndarray | None,
@@ -114,7 +114,7 @@ def _sweep(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return torques (..., velocities) and wrenches (frames, links, 6) in the bodies' frames."""
     given = {skeleton.link_index(name): as_vectors(f"forces['{name}']", forces[name], 6) for name in forces}
-    arrays = [*state, *given.values()]
+    arrays = [*map(as_vectors, "qva", state, (skeleton.nq, skeleton.nv, skeleton.nv)), *given.values()]
     try:
         shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
     except ValueError:

@@ -3,6 +3,10 @@
 Everything is in each body's own frame. Gravity enters as an upward acceleration of the world.
 """
 
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from rig_nodes.dynamics import bodies as b
@@ -162,17 +166,20 @@ def _within(values: np.ndarray, bound: float) -> bool:
 
 
 @kernel
-def one_frame(
+def _one_frame(
     table: np.ndarray,
     q: np.ndarray,
     qd: np.ndarray,
     qdd: np.ndarray,
     torques: np.ndarray,
+    nq: int,
     gravity_x: float,  # three numbers are passed much faster than a tuple
     gravity_y: float,
     gravity_z: float,
 ) -> bool:
-    """Fill `torques`, and return whether all was finite."""
+    """Fill `torques`, and return whether the lengths were right and all was finite."""
+    if len(q) != nq or len(qd) != len(torques) or len(qdd) != len(torques):
+        return False
     count = len(table)
     work = np.empty(_STRIDE * (count + 1) + 2 * count)
     valid = _within(q, v.LARGEST_ANGLE)
@@ -182,6 +189,18 @@ def one_frame(
     torques[:] = 0.0
     _inward(table, work, torques)
     return valid & _within(torques, 1e300)
+
+
+@cache
+def one_frame() -> Callable[..., bool]:
+    """Return `_one_frame`, made to raise TypeError for all but plain float vectors.
+
+    Numba looks at each argument's type anyway, and checking it in Python too would double a call's time.
+    """
+    compiled: Any = _one_frame
+    compiled(np.empty((0, 0)), *np.empty((4, 0)), 0, 0.0, 0.0, 0.0)
+    compiled.disable_compile()
+    return compiled
 
 
 @inline
@@ -206,7 +225,7 @@ def many_frames(
     wanted: np.ndarray,
     wrenches: np.ndarray,
 ) -> bool:
-    """Fill torques (frames, nv) and the `wanted` bodies' wrenches (frames, wanted, 6). Return if all is finite.
+    """Fill torques (frames, nv) and wrenches (frames, wanted bodies, 6). Return whether all was finite.
 
     `external` is (frames, 6 * len(loaded)): the wrench on each body in `loaded`, in that body's frame.
     """

@@ -26,7 +26,7 @@ def tumble(times):
     flips = np.random.default_rng(1).choice([-1, 1], (len(times), 1))
     position = np.outer(times, [1, 2, 9]) + np.outer(0.5 * times**2, gravity)
     q = np.column_stack([position, flips * turn.as_quat(), wrap_angle(7 * times)])
-    linear, spin = turn.inv().apply([1, 2, 9] + np.outer(times, gravity)), np.outer(times, axis)
+    linear, spin = turn.inv().apply(np.add([1, 2, 9], np.outer(times, gravity))), np.outer(times, axis)
     v = np.column_stack([linear, spin, 7 + 0 * times])
     linear_rate = turn.inv().apply(gravity) - np.cross(spin, linear)
     return q, v, np.column_stack([linear_rate, np.tile(axis, (len(times), 1)), 0 * times])

@@ -99,11 +99,20 @@ def test_a_batch_equals_its_frames(frames):
         close(out, batch)
 
 
+def test_any_kind_of_array_gives_the_same_torques():
+    case = Case(1, floating=False)
+    q, v, a = map(np.round, case.ours)
+    frozen = np.broadcast_to(q, q.shape)
+    for same in q.tolist(), q.astype(int), q.astype(">f8"), q.astype(object), np.repeat(q, 2)[::2], frozen:
+        close(rig.inverse_dynamics(case.skeleton, same, v, a), rig.inverse_dynamics(case.skeleton, q, v, a))
+
+
 def test_a_planar_joint_moves_a_puck_as_newton_says():
     puck = parse_urdf(
         '<robot name="puck"><link name="table"/><link name="puck"><inertial><origin xyz="0.5 0 0"/>'
         '<mass value="2"/><inertia ixx="1" iyy="1" izz="0.3" ixy="0" ixz="0" iyz="0"/></inertial></link>'
-        '<joint name="j" type="planar"><parent link="table"/><child link="puck"/><axis xyz="0 0 1"/></joint></robot>'
+        '<joint name="j" type="planar"><parent link="table"/><child link="puck"/><axis xyz="0 0 1"/>'
+        "</joint></robot>"
     )
     # Turned a quarter, the centre lies at +y: it accelerates by (1 - 0.5 * 3, 4 - 0.5 * 2²).
     torques = rig.inverse_dynamics(puck, [7, 8, np.pi / 2], [5, 6, 2], [1, 4, 3])
@@ -127,7 +136,7 @@ def test_a_robot_without_inertias_is_refused_by_name():
     human = rig.load_urdf(shared_file("robots/human_description/urdf/human.urdf"))
     zero = np.zeros(human.nv)
     for function, count in (rig.inverse_dynamics, 3), (rig.center_of_mass, 1), (rig.momentum, 2):
-        with pytest.raises(rig.InputError, match="has no mass.*<inertial>"):
+        with pytest.raises(rig.InputError, match=r"has no mass.*<inertial>"):
             function(human, *[zero] * count)
 
 
