@@ -82,7 +82,7 @@ def _walk(roots: list[Any]) -> Iterator[tuple[Any, int, np.ndarray]]:
 def _rig(
     nodes: list[tuple[Any, int, np.ndarray]], skins: list[Any]
 ) -> tuple[Binding | None, dict[str, int], list[int]]:
-    """Return the bones of all skins, their numbers by the skins' names for them, and the bone under each node."""
+    """Return the bones of all skins, their numbers by name, and the bone that each node rides on."""
     inverse_binds = {str(name): matrix for skin in skins for name, matrix in skin.joint_matrices.items()}
     numbers: dict[str, int] = {}
     parents, poses, bone_of = [], [], list[int]()

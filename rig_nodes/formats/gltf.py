@@ -11,6 +11,7 @@ from rig_nodes.formats.images import srgb_from_linear, texture_from_bytes
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import Binding, Mesh, Texture, checked_indices, join, strongest_four
 from rig_nodes.model.rotations import matrix_from_rpy, nearest_rotation, transform
+from rig_nodes.skinning.bake import bake
 from rig_nodes.skinning.creases import shade_by_angle
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
@@ -39,7 +40,7 @@ def gltf_mesh(document: GltfDocument) -> Mesh:
                 mesh = mesh.moved(poses[node])
                 influences = np.full((len(mesh.vertices), 1), node), np.ones((len(mesh.vertices), 1))
             else:
-                mesh = _blend(mesh, poses @ inverse_binds[node], *influences)
+                mesh = bake(mesh, poses @ inverse_binds[node], *influences)
             binding = rig and replace(rig, bones=bone_of[influences[0]], weights=influences[1])
             meshes.append(replace(mesh, binding=binding))
     return join(meshes)
@@ -203,14 +204,3 @@ def _bones(document: GltfDocument, mesh_nodes: list[int]) -> tuple[np.ndarray, d
         if node in joints:
             parents[node] = int(bone_of[parent])
     return np.maximum(bone_of, 0), parents
-
-
-def _blend(mesh: Mesh, transforms: np.ndarray, nodes: np.ndarray, weights: np.ndarray) -> Mesh:
-    blended = sum(weights[:, k, None, None] * transforms[nodes[:, k], :3] for k in range(nodes.shape[1]))
-    linear = np.asarray(blended)[:, :, :3]
-    return replace(
-        mesh,
-        vertices=np.einsum("vij,vj->vi", linear, mesh.vertices) + np.asarray(blended)[:, :, 3],
-        normals=np.einsum("vij,vj->vi", linear, mesh.normals),
-        triangles=mesh.triangles[:, ::-1] if np.linalg.det(linear[0]) < 0 else mesh.triangles,
-    )

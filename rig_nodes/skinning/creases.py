@@ -1,18 +1,17 @@
 """Normals for files that have none: smooth over gentle bends, sharp at creases."""
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from rig_nodes.model.mesh import Mesh, area_vectors, vertex_normals
 from rig_nodes.model.rotations import unit
+from rig_nodes.skinning.topology import distinct_rows, parts
 
 _CREASE = np.radians(50)
 
 
 def shade_by_angle(mesh: Mesh) -> Mesh:
     """Return the same triangles with equal vertices shared, and split only at creases, colours and UVs."""
-    place = _row_numbers(mesh.vertices)[mesh.triangles].ravel()
+    place = distinct_rows(mesh.vertices)[1][mesh.triangles].ravel()
     corner = np.arange(len(place))
     following = corner - corner % 3 + (corner + 1) % 3
     rising = place < place[following]
@@ -25,15 +24,14 @@ def shade_by_angle(mesh: Mesh) -> Mesh:
     facing = unit(area_vectors(mesh.vertices, mesh.triangles))
     gentle = (edge[a] == edge[b]) & ((facing[a // 3] * facing[b // 3]).sum(axis=1) > np.cos(_CREASE))
     a, b = a[gentle], b[gentle]
-    pairs = np.r_[low[a], high[a]], np.r_[low[b], high[b]]
-    _, group = connected_components(coo_matrix((np.ones(2 * len(a)), pairs), shape=(len(place),) * 2), False)
+    group = parts(len(place), np.column_stack([np.r_[low[a], high[a]], np.r_[low[b], high[b]]]))
     source = mesh.triangles.ravel()
     positions = np.zeros((group.max() + 1, 3))
     positions[group] = mesh.vertices[source]
     normals = vertex_normals(positions, group.reshape(-1, 3))
 
     weights = (mesh.rig.bones, mesh.rig.weights) if mesh.binding else ()
-    look = _row_numbers(np.hstack([mesh.colors, mesh.uvs, *weights]))[source]
+    look = distinct_rows(np.hstack([mesh.colors, mesh.uvs, *weights]))[1][source]
     _, first, corners = np.unique(look * len(place) + group, return_index=True, return_inverse=True)
     kept = source[first]
     return Mesh(
@@ -46,11 +44,3 @@ def shade_by_angle(mesh: Mesh) -> Mesh:
         mesh.triangle_textures,
         mesh.binding and mesh.binding.subset(kept),
     )
-
-
-def _row_numbers(rows: np.ndarray) -> np.ndarray:
-    """Return a number for each row, the same for equal rows."""
-    order = np.lexsort(rows.T)
-    numbers = np.zeros(len(rows), np.int64)
-    numbers[order[1:]] = np.cumsum((rows[order[1:]] != rows[order[:-1]]).any(axis=1))
-    return numbers

@@ -1,6 +1,6 @@
 """Generate the JACO's shell: `python make_shell.py [FOLDER]` writes one STL file a part.
 
-Every part is lofted through a few cross-sections. Lengths here are in millimetres, and in the files in metres.
+Every part is lofted through a few cross-sections. Lengths are millimetres here, and metres in the files.
 """
 
 import sys

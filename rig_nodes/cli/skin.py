@@ -1,0 +1,124 @@
+"""`rig skin`: give a mesh a skeleton and weights, and write a skinned GLB."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from typer import Argument, Option
+
+from rig_nodes.formats.avatar_files import naming, on_robot
+from rig_nodes.formats.glb import write_glb
+from rig_nodes.formats.gltf_document import GLTF_FROM_ROS
+from rig_nodes.formats.meshes import read_mesh
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.formats.rigging import URDF_SUFFIXES, fit_operator, own_bones, read_bones
+from rig_nodes.formats.urdf import load_urdf
+from rig_nodes.formats.visuals import link_meshes
+from rig_nodes.model.errors import InputError, unknown_name
+from rig_nodes.model.mesh import Mesh
+from rig_nodes.skinning.bones import Bones
+from rig_nodes.skinning.heat import automatic_weights
+from rig_nodes.skinning.humans.retarget import retarget
+from rig_nodes.skinning.humans.rig_mapping import map_bones
+from rig_nodes.skinning.specific import bind_links, blended, rigid_weights
+
+_WEIGHTS = ("auto", "keep", "rigid")
+_OPERATOR = "operator"
+
+
+def skin(
+    mesh: Annotated[Path, Argument(help="OBJ, STL, PLY, DAE, glTF, GLB or VRM; or a robot's URDF or xacro.")],
+    output: Annotated[Path, Option("-o", "--output", help="The GLB file to write.")],
+    skeleton: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="A URDF, BVH or skinned mesh whose rest pose lies in the mesh, or 'operator' to fit the "
+            "operator's skeleton into a human. By default the mesh's own, or else the operator's.",
+        ),
+    ] = None,
+    weights: Annotated[
+        str | None,
+        Option(metavar="auto|keep|rigid", help="By default 'keep' for the mesh's own skeleton, else 'auto'."),
+    ] = None,
+    blend: Annotated[float, Option(help="With rigid weights, how far they fade across a joint.")] = 0.0,
+    regions: Annotated[Path | None, Option(help="A YAML file of weights to set by region.")] = None,
+    report: Annotated[Path | None, Option(help="A folder for a deformation report.")] = None,
+    up: Annotated[str | None, Option(help="An unrigged human's up axis: x, y, z, -x, -y or -z.")] = None,
+    forward: Annotated[str | None, Option(help="The axis that it faces.")] = None,
+    height: Annotated[float | None, Option(help="Its height in metres.")] = None,
+) -> None:
+    """Rig and weight a mesh, and write it as a skinned GLB."""
+    if output.suffix.lower() != ".glb":
+        raise InputError(f"{output}: the output is a GLB file; end its name with .glb")
+    if output.resolve() in (mesh.resolve(), Path(skeleton or mesh).resolve()):
+        raise InputError(f"{output}: this is also an input; choose another name")
+    if weights is not None and weights not in _WEIGHTS:
+        raise unknown_name("kind of weights", weights, _WEIGHTS)
+    if blend and weights != "rigid":
+        raise InputError("--blend softens rigid weights; add --weights rigid")
+
+    notes: list[str] = []
+    surface = _robot_mesh(mesh) if _is_urdf(mesh) else read_mesh(mesh, notes)
+    own = skeleton is None and surface.binding is not None
+    if weights == "keep" and not own:
+        raise InputError(f"{mesh}: only weights for a file's own skeleton can be kept; use --weights auto")
+    if own or skeleton not in (None, _OPERATOR):
+        if (up, forward, height) != (None, None, None):
+            raise InputError("--up, --forward and --height are for fitting a human; add --skeleton operator")
+        bones, gltf_from_mesh = (
+            _given_bones(mesh, surface) if skeleton is None else read_bones(Path(skeleton))
+        )
+    else:
+        with naming(mesh, "; set --up and --forward, or give a --skeleton"):
+            surface, bones = fit_operator(surface, notes, up, forward, height)
+        gltf_from_mesh = GLTF_FROM_ROS
+
+    with naming(mesh):
+        kind = weights or ("keep" if own else "auto")
+        surface = _weighted(surface, bones, kind, blend, own and _is_urdf(mesh), notes)
+    if regions:
+        from rig_nodes.formats.regions import apply_regions
+
+        surface = apply_regions(surface, regions)
+    if report:
+        notes += _report(surface, Path(skeleton or mesh), report)
+    write_glb(output, surface, file_from_mesh=gltf_from_mesh)
+    for note in notes:
+        print(f"{mesh.name}: {note}")
+    print(f"wrote {output}: {len(surface.triangles)} triangles, {len(bones.names)} bones, weights: {kind}")
+
+
+def _is_urdf(path: Path) -> bool:
+    return path.suffix.lower() in URDF_SUFFIXES
+
+
+def _robot_mesh(path: Path) -> Mesh:
+    robot = load_urdf(path)
+    with naming(path):
+        return bind_links(robot, link_meshes(robot))
+
+
+def _given_bones(path: Path, surface: Mesh) -> tuple[Bones, np.ndarray]:
+    return read_bones(path) if _is_urdf(path) else (own_bones(surface.rig), np.eye(4))
+
+
+def _weighted(mesh: Mesh, bones: Bones, kind: str, blend: float, by_link: bool, notes: list[str]) -> Mesh:
+    if kind == "rigid":
+        return blended(mesh, blend) if by_link else rigid_weights(mesh, bones, blend)
+    if kind == "auto":
+        mesh, repairs = automatic_weights(mesh, bones)
+        notes += repairs
+    return mesh
+
+
+def _report(mesh: Mesh, source: Path, folder: Path) -> list[str]:
+    """Sweep a robot's joints, or for a human the operator's, since other files give no axes or ranges."""
+    from rig_nodes.analysis.deformation_report import write_deformation_report
+
+    skeleton = load_urdf(source) if _is_urdf(source) else load_operator()
+    with naming(source, "; a report needs a human, or a URDF as --skeleton"):
+        bound = (
+            on_robot(mesh, skeleton) if _is_urdf(source) else retarget(mesh, map_bones(mesh, {}), skeleton)
+        )
+    return [*write_deformation_report(bound, skeleton, folder), f"wrote the deformation report to {folder}"]

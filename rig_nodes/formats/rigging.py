@@ -1,0 +1,100 @@
+"""Give a mesh file bones: the operator's, fitted into it, or those of another file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from rig_nodes.formats.bvh import read_bvh
+from rig_nodes.formats.gltf_document import GLTF_FROM_ROS
+from rig_nodes.formats.meshes import GLTF_SUFFIXES, read_mesh
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.formats.urdf import load_urdf
+from rig_nodes.model.errors import InputError, unknown_name
+from rig_nodes.model.human import Proportions
+from rig_nodes.model.mesh import Binding, Mesh
+from rig_nodes.model.rotations import transform
+from rig_nodes.skinning.bones import Bones, skeleton_bones
+from rig_nodes.skinning.humans.body_fit import fit_bones, fitted_fingers
+from rig_nodes.skinning.humans.stance import body_triangles, upright_rotation
+
+URDF_SUFFIXES = (".urdf", ".xacro")
+
+_DIRECTIONS = {
+    sign + axis: float(f"{sign}1") * np.eye(3)[i] for sign in ("", "-") for i, axis in enumerate("xyz")
+}
+_UNITS = {"metres": 1.0, "decimetres": 0.1, "inches": 0.0254, "centimetres": 0.01, "millimetres": 0.001}
+_USUAL_HEIGHTS = 1.0, 2.4  # m
+
+
+def fit_operator(
+    mesh: Mesh,
+    notes: list[str],
+    up: str | None = None,
+    forward: str | None = None,
+    height: float | None = None,
+) -> tuple[Mesh, Bones]:
+    """Return a human in metres and ROS's axes, standing at the origin, and the operator's bones inside it.
+
+    What is not given is guessed, and `notes` is told.
+    """
+    corners = body_triangles(mesh)
+    rotation = upright_rotation(corners, _direction(up), _direction(forward))
+    if up is None or forward is None:
+        notes.append(f"took {_axis_name(rotation[2])} as up and {_axis_name(rotation[0])} as forward")
+    turned = corners @ rotation.T
+    low, high = turned.min(axis=(0, 1)), turned.max(axis=(0, 1))
+    if not high[2] - low[2] > 1e-6 * np.max(high - low):
+        raise InputError("it is flat, and not a human")
+    scale = (Proportions(height).height if height is not None else _height(high[2] - low[2], notes)) / (
+        high[2] - low[2]
+    )
+    head = turned[turned[..., 2] > low[2] + 0.85 * (high[2] - low[2])]
+    sideways = (low[1] + high[1]) / 2
+    origin = np.array([np.median(head[:, 0]), sideways, low[2]])
+    bones = fit_bones(scale * (turned - origin), load_operator())
+    notes.append(f"fitted the operator's skeleton, with {fitted_fingers(bones)} fingers")
+    return mesh.moved(transform(scale * rotation, -scale * origin)), bones
+
+
+def _direction(name: str | None) -> np.ndarray | None:
+    if name is not None and name.lower().lstrip("+") not in _DIRECTIONS:
+        raise unknown_name("axis", name, _DIRECTIONS)
+    return None if name is None else _DIRECTIONS[name.lower().lstrip("+")]
+
+
+def _axis_name(direction: np.ndarray) -> str:
+    names = [name for name, axis in _DIRECTIONS.items() if axis @ direction > 0.9999]
+    return names[0] if names else "({:.2f}, {:.2f}, {:.2f})".format(*direction)
+
+
+def _height(size: float, notes: list[str]) -> float:
+    """Return the height in metres of a figure that is `size` units tall."""
+    for unit, metres in _UNITS.items():
+        if _USUAL_HEIGHTS[0] <= size * metres <= _USUAL_HEIGHTS[1]:
+            notes.append(f"took the unit as {unit}, which makes it {size * metres:.2f} m tall")
+            return size * metres
+    notes.append(f"it is {size:.4g} tall, which fits no usual unit; made it {Proportions.height} m")
+    return Proportions.height
+
+
+def own_bones(rig: Binding) -> Bones:
+    """Return a skin's bones. A leaf that moves no vertex only marks its parent's end."""
+    loads = np.bincount(rig.bones.ravel(), rig.weights.ravel(), len(rig.names))
+    return Bones(rig.names, rig.parents, rig.bind_poses, loads == 0)
+
+
+def read_bones(path: Path) -> tuple[Bones, np.ndarray]:
+    """Return the rest pose of a URDF, a BVH or a skinned mesh, and the transform from its axes to glTF's."""
+    suffix = path.suffix.lower()
+    if suffix in URDF_SUFFIXES:
+        return skeleton_bones(load_urdf(path)), GLTF_FROM_ROS
+    if suffix == ".bvh":
+        bvh = read_bvh(path)
+        poses = transform(None, bvh.rest_positions() + bvh.offsets[0])
+        return Bones(bvh.names, np.array(bvh.parents), poses, [not c for c in bvh.channels]), np.eye(4)
+    if suffix not in (skinned := (*GLTF_SUFFIXES, ".dae")):
+        raise unknown_name("kind of skeleton file", suffix, (*URDF_SUFFIXES, ".bvh", *skinned), str(path))
+    rig = read_mesh(path).binding
+    if rig is None:
+        raise InputError(f"{path}: it has no skin, so no skeleton; give a skinned file, a URDF or a BVH")
+    return own_bones(rig), np.eye(4)
