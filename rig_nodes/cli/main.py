@@ -10,6 +10,7 @@ from rig_nodes.model.errors import InputError, unknown_name
 
 COMMANDS = {
     "run": "Start a scene's nodes.",
+    "solve": "Turn trackers or motion capture into a body pose.",
     "skin": "Rig and weight a mesh, and write a skinned GLB.",
     "doctor": "Show what is installed, what is missing, and how to get it.",
 }

@@ -1,5 +1,7 @@
 """Finger angles from hand landmarks."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -77,6 +79,14 @@ class HandFitter:
         result = np.empty((*points.shape[:-2], len(self._joints)))
         for frame in np.ndindex(points.shape[:-2]):
             result[frame] = self._fit(points[frame])
+        return result
+
+    def angles_where_seen(self, landmarks: np.ndarray) -> np.ndarray:
+        """Return (frames, 20) angles, NaN in the frames whose landmarks are missing or span no palm."""
+        result = np.full((len(landmarks), len(self._joints)), np.nan)
+        for frame, points in enumerate(_as_21(landmarks)):
+            with suppress(InputError):
+                result[frame] = self._fit(points)
         return result
 
     def _fit(self, points: np.ndarray) -> np.ndarray:

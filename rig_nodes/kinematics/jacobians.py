@@ -119,3 +119,21 @@ def advance(table: np.ndarray, out: np.ndarray, step: np.ndarray, q: np.ndarray)
         elif kind != t.FIXED:
             for k in range(3 if kind == t.PLANAR else 1):
                 out[at + k] = q[at + k] + step[by + k]
+
+
+@kernel
+def difference(table: np.ndarray, step: np.ndarray, start: np.ndarray, end: np.ndarray) -> None:
+    """Set `step` to what `advance` needs to get from one pose to the other."""
+    for i in range(len(table)):
+        kind, at, by = table[i, t.KIND], int(table[i, t.Q_INDEX]), int(table[i, t.V_INDEX])
+        if kind == t.FLOATING:
+            before = v.from_quaternion(start[at + 3], start[at + 4], start[at + 5], start[at + 6])
+            after = v.from_quaternion(end[at + 3], end[at + 4], end[at + 5], end[at + 6])
+            slide = end[at] - start[at], end[at + 1] - start[at + 1], end[at + 2] - start[at + 2]
+            step[by], step[by + 1], step[by + 2] = v.unrotate(before, slide)
+            step[by + 3], step[by + 4], step[by + 5] = v.to_rotation_vector(
+                v.matmul(v.transpose(before), after)
+            )
+        elif kind != t.FIXED:
+            for k in range(3 if kind == t.PLANAR else 1):
+                step[by + k] = end[at + k] - start[at + k]

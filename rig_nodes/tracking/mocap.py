@@ -30,7 +30,7 @@ _FRAMES_AT_ONCE = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Actor:
-    """A recorded person. `links` holds (frames, 7) poses; shoulders, elbows and knees have only positions."""
+    """A recorded person. `links` holds (frames, 7) poses; joints inside a limb have only positions."""
 
     times: np.ndarray
     proportions: Proportions
@@ -102,7 +102,7 @@ def _proportions(rig: MocapRig, scale: float, height: float, options: ReadOption
 def _link_frames(rig: MocapRig, frames: slice, scale: float, size: Proportions) -> dict[str, np.ndarray]:
     rotations, positions = rig.link_frames(frames)
     links = {name: scale * position for name, position in positions.items()}
-    links["body"] = (links.pop("l_hip") + links.pop("r_hip")) / 2
+    links["body"] = (links["l_hip"] + links["r_hip"]) / 2
     shoulders = (links["l_shoulder"] + links["r_shoulder"]) / 2
     links["torso"] = shoulders - size.lengths["shoulder_height"] * rotations["torso"][..., 2]
     head = size.lengths["upper_trunk"] + size.lengths["neck"] - size.lengths["shoulder_height"]

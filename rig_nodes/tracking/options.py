@@ -42,3 +42,8 @@ class ReadOptions:
         """Return a body of the stated height and mass, or else of this height and the usual mass."""
         mass = Proportions.mass if self.mass is None else self.mass
         return Proportions(height if self.height is None else self.height, mass, lengths=lengths)
+
+
+def split_roles(text: str) -> tuple[str, ...]:
+    """Return the roles in a text such as `head, l_hand, r_hand`."""
+    return tuple(dict.fromkeys(text.replace(",", " ").split()))

@@ -1,12 +1,13 @@
 """The operator's pose from any set of trackers: inverse kinematics with a human's habits."""
 
 import math
+from itertools import takewhile
 
 import numpy as np
 
 from rig_nodes.kinematics.inverse import InverseKinematics
 from rig_nodes.model.human import ROLE_LINKS, ROLES, SIDES
-from rig_nodes.model.rotations import quaternion_from_matrix, transform
+from rig_nodes.model.rotations import quaternion_from_matrix
 from rig_nodes.model.skeleton import Skeleton
 
 # The trackers, then the shoulders, which only full motion capture knows.
@@ -76,10 +77,25 @@ _RETRY_FRAMES = 8, 128
 def usual_mounts(operator: Skeleton) -> np.ndarray:
     """Return link_from_tracker (roles, 4, 4) for trackers that report the anatomical frames."""
     ends = {role: role for role in ROLES if role.endswith(("elbow", "knee"))} | {"head": "eyes"}
-    origins = {
-        role: operator.links[operator.link_index(end)].joint.parent_from_joint for role, end in ends.items()
-    }
-    return np.array([origins.get(role, np.eye(4)) for role in ROLES])
+    return np.array([_origin(operator, ends[role]) if role in ends else np.eye(4) for role in ROLES])
+
+
+def hip_height(operator: Skeleton) -> float:
+    """Return the height of the hips above the soles when standing, in m."""
+    return ankle_height(operator) - _origin(operator, "l_knee")[2, 3] - _origin(operator, "l_ankle")[2, 3]
+
+
+def ankle_height(operator: Skeleton) -> float:
+    return -_origin(operator, "l_heel")[2, 3]
+
+
+def _origin(operator: Skeleton, link: str) -> np.ndarray:
+    """Return a link's transform in the nearest link above it that is more than a hinge's axis."""
+    joints = [operator.links[i] for i in operator.ancestors(operator.link_index(link))]
+    result = joints[0].joint.parent_from_joint
+    for above in takewhile(lambda above: above.name.endswith("_axis"), joints[1:]):
+        result = above.joint.parent_from_joint @ result
+    return result
 
 
 class Posture:
@@ -115,9 +131,7 @@ class Posture:
             (operator.joint_index(f"{side}_toes_extension"), operator.link_index(f"{side}_toes"))
             for side in SIDES
         ]
-        self._toe_tip = (
-            operator.links[operator.link_index("l_toe_tip")].joint.parent_from_joint[:3, 3].tolist()
-        )
+        self._toe_tip = _origin(operator, "l_toe_tip")[:3, 3].tolist()
         self._until_retry = self._retry_frames = 0
 
     def restart(self, world_from_body: np.ndarray) -> None:
@@ -138,13 +152,6 @@ class Posture:
             self._retry_frames = min(max(2 * self._retry_frames, fewest), most) if in_vain else fewest
             self._until_retry = self._retry_frames
         self._bend_toes()
-
-    def standing(self) -> np.ndarray:
-        """Return the (4, 4) transform of the hips when standing at the origin."""
-        legs = [
-            self.operator.links[self.operator.link_index(name)] for name in ("l_knee", "l_ankle", "l_heel")
-        ]
-        return transform(position=(0, 0, -sum(link.joint.parent_from_joint[2, 3] for link in legs)))
 
     def _indices(self, side: str, joints: tuple[str, ...]) -> list[int]:
         return [self.operator.joint_index(f"{side}_{joint}") for joint in joints]

@@ -1,0 +1,32 @@
+"""What the commands that read a recording share: their options, their notes and their progress bar."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+Calibrate = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="The recording starts with a T-pose this long")
+]
+Height = Annotated[float | None, typer.Option(metavar="METRES", help="The person's height")]
+Axes = Annotated[str | None, typer.Option(metavar="ros|openxr|unity", help="The axes of a table")]
+Up = Annotated[str | None, typer.Option(metavar="x|y|z", help="The up axis of motion capture")]
+Unit = Annotated[str | None, typer.Option(metavar="m|cm|mm|dm|in|ft|cmu", help="The file's unit of length")]
+Rate = Annotated[
+    float | None, typer.Option(metavar="HZ", help="Frames a second, in place of the file's times")
+]
+
+
+@contextmanager
+def reading(source: object, work: str) -> Iterator[tuple[list[str], Callable[[float], None]]]:
+    """Yield a list for notes, which are printed if all goes well, and a function that shows the share done."""
+    notes: list[str] = []
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(work, total=None)
+        yield notes, lambda done: bar.update(task, total=1.0, completed=done)
+    for note in notes:
+        typer.echo(f"{source}: {note}", err=True)

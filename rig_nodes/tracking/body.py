@@ -1,0 +1,74 @@
+"""The operator's pose, frame by frame, from whichever trackers there are."""
+
+import math
+
+import numpy as np
+
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.model.human import ROLES, Calibration
+from rig_nodes.model.rotations import transform
+from rig_nodes.tracking.continuity import Continuity
+from rig_nodes.tracking.estimate import Estimator
+from rig_nodes.tracking.filtering import FOUND, LOST, RECENTRED, TrackerFilter
+from rig_nodes.tracking.posture import Posture, hip_height, usual_mounts
+
+_HOLD = 0.15  # s for which a lost tracker's limb keeps its shape
+_LONGEST_GAP = 0.5  # s without a frame, after which the last one says nothing
+
+
+class BodyTracker:
+    """Filters the trackers, estimates what they leave open, solves the posture, and keeps it continuous."""
+
+    def __init__(self, calibration: Calibration, smooth: bool = True) -> None:
+        self.operator = load_operator(calibration.proportions)
+        usual = usual_mounts(self.operator)
+        mounts = np.array([calibration.mounts.get(role, usual[i]) for i, role in enumerate(ROLES)])
+        self._unturn = transform(mounts[:, :3, :3].transpose(0, 2, 1))
+        self._posture = Posture(self.operator)
+        self._posture.restart(transform(position=(0, 0, hip_height(self.operator))))
+        self._posture.points[: len(ROLES)] = mounts[:, :3, 3]
+        self.filter = TrackerFilter(calibration.proportions.height, smooth)
+        self._estimator = Estimator(self._posture)
+        self._continuity = Continuity(self.operator)
+        self._continuity.jump_to(self._posture.q)
+        self._time = self._held_until = -math.inf
+        self._started = False
+
+    @property
+    def q(self) -> np.ndarray:
+        """The newest pose, with flat hands. Until a tracker has been seen, it stands at the origin."""
+        return self._continuity.q
+
+    def cut(self) -> None:
+        """Take the next frame as it comes, with no regard to the last."""
+        self.filter.reset()
+        self._started, self._held_until = False, -math.inf
+
+    def update(self, time: float, samples: np.ndarray) -> np.ndarray:
+        """Return the pose for (roles, 7) tracker poses, NaN where there is none. Time may jump back."""
+        dt, self._time = time - self._time, time
+        if dt == 0:
+            return self.q
+        if dt < 0:
+            self.cut()
+        elif dt > _LONGEST_GAP:
+            self.filter.reset()
+        events, moved = self.filter.update(time, samples)
+        active = self.filter.active.tolist()
+        if not any(active):
+            return self.q
+
+        posture, roles = self._posture, slice(len(ROLES))
+        np.matmul(self.filter.poses, self._unturn, out=posture.goals[roles])
+        np.multiply(posture.full_weights[roles], self.filter.active[:, None], out=posture.weights[roles])
+        if not self._started or events & RECENTRED:
+            posture.restart(self._estimator.start(active))
+            self._continuity.jump_to(posture.q)
+            self._started = True
+            return self.q
+        self._estimator.update(dt, active)
+        posture.solve(thorough=bool(events))
+        if events:
+            self._held_until = time + _HOLD if events & LOST and not events & FOUND else -math.inf
+        self._continuity.follow(posture.q, dt, moved, jumped=bool(events), hold=time < self._held_until)
+        return self.q

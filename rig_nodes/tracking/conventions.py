@@ -1,0 +1,64 @@
+"""The unit and axes of a tracker table that does not state them, told from the shape of a person."""
+
+import numpy as np
+
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.motion import TrackerTrack
+from rig_nodes.model.rotations import matrix_from_quaternion, poses_to_ros
+from rig_nodes.tracking.options import UNITS, ReadOptions
+
+_CLEARLY_AHEAD = 0.05  # m
+_LARGEST_BODY = 3.0  # m between two trackers
+
+
+def to_ros(track: TrackerTrack, options: ReadOptions, notes: list[str]) -> TrackerTrack:
+    """Return the track in metres and ROS's axes. What had to be guessed is added to `notes`."""
+    poses = track.poses.copy()
+    unit = options.unit or _guess_unit(poses[..., :3])
+    if unit != "m" and options.unit is None:
+        notes.append(f"took the unit as {unit} (override with unit)")
+    poses[..., :3] *= UNITS[unit]
+    if np.nanmax(np.abs(poses[..., :3])) > 1e4:
+        raise InputError("a tracker is more than 10 km from the origin; check the unit")
+    axes = options.axes or _guess_axes(dict(zip(track.roles, poses.swapaxes(0, 1), strict=True)))
+    if axes != "ros" and options.axes is None:
+        notes.append(f"took the axes as {axes}: y is up (override with axes)")
+    return TrackerTrack(track.times, track.roles, poses_to_ros(poses, axes))
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    """Return the median of (frames, n) values over the frames that have them; zeros if none has."""
+    seen = values[np.isfinite(values).all(1)]
+    return np.median(seen, axis=0) if len(seen) else np.zeros(values.shape[1])
+
+
+def _guess_unit(positions: np.ndarray) -> str:
+    first = next(i for i in range(positions.shape[1]) if np.isfinite(positions[:, i]).any())
+    apart = [np.linalg.norm(positions[:, i] - positions[:, first], axis=1) for i in range(positions.shape[1])]
+    size = max(_median(each[:, None])[0] for each in apart) or np.abs(_median(positions[:, first])[1:]).max()
+    return "m" if size < _LARGEST_BODY else "cm" if size < 100 * _LARGEST_BODY else "mm"
+
+
+def _guess_axes(trackers: dict[str, np.ndarray]) -> str:
+    if "head" not in trackers:
+        return "ros"
+    head = trackers["head"]
+    lower = [trackers[role] for role in ("pelvis", "l_foot", "r_foot") if role in trackers]
+    hands = [trackers[role] for role in ("l_hand", "r_hand") if role in trackers]
+    upward = sum(_median(head[:, :3] - other[:, :3]) for other in lower or hands) + np.zeros(3)
+    heights = _median(head[:, :3])
+    could_be_up = [0.3 < height < 2.5 for height in heights]
+    if could_be_up[1] == could_be_up[2] or lower:
+        y_is_up = upward[1] > abs(upward[2])
+    else:
+        y_is_up = could_be_up[1]
+    if not y_is_up:
+        return "ros"
+    # Both kinds have x right and y up. People mostly hold their hands before them, which tells z.
+    turns = matrix_from_quaternion(head[:, 3:])
+    ahead = np.mean(
+        [_median(np.einsum("fji,fj->fi", turns, hand[:, :3] - head[:, :3]))[2] for hand in hands] or 0
+    )
+    if abs(ahead) < _CLEARLY_AHEAD:
+        raise InputError("y is up, but z could point forward or back; give the axes as unity or openxr")
+    return "unity" if ahead > 0 else "openxr"

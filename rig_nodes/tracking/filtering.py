@@ -1,0 +1,159 @@
+"""Raw tracker samples made fit to follow: jitter smoothed, spikes refused, short gaps bridged."""
+
+import math
+
+import numpy as np
+
+from rig_nodes.model import vectors as v
+from rig_nodes.model.compiled import inline, kernel
+from rig_nodes.model.human import ROLES
+
+# What a frame can bring, as bits.
+LOST, FOUND, RECENTRED = 1, 2, 4
+
+_COASTING = 0.15  # s for which a silent tracker is carried on by its velocity
+_COAST_TIME = 0.08  # s in which that velocity fades
+_SURPRISE = 0.02  # m between a coasting tracker and its next sample that need blending
+_SPIKE_DISTANCE, _SPIKE_SPEED = 0.08, 4.0  # m and m/s beside the predicted path
+_SPIKE_ANGLE, _SPIKE_TURN_RATE = 0.6, 40.0  # rad and rad/s
+_FRAMES_TO_BELIEVE_A_RECENTRE = 3
+
+# The 1-euro filter (Casiez et al. 2012): a cutoff in Hz that rises with speed, so that the lag behind a
+# moving tracker never passes 1 / (2 pi gain): 2.7 mm and 0.9 degrees.
+_CUTOFF, _SPEED_CUTOFF, _LINEAR_GAIN, _ANGULAR_GAIN = 2.0, 3.0, 60.0, 10.0
+
+# How far each tracker can be from the head, in body heights.
+_REACH = {"pelvis": 0.75, "chest": 0.55, "hand": 0.9, "elbow": 0.65, "knee": 1.0, "foot": 1.3, "head": 1.0}
+
+# Columns of a tracker's state. The first seven are its smoothed pose.
+_SAMPLE, _VELOCITY, _SLOW_VELOCITY, _SLOW_TURN = 7, 14, 17, 21
+_SEEN, _ACTIVE, _COASTED, _STRIKES, _RADIUS, _WIDTH = range(25, 31)
+
+
+class TrackerFilter:
+    """After `update`, `poses` (roles, 4, 4) holds the trackers that are `active`."""
+
+    def __init__(self, height: float, smooth: bool = True) -> None:
+        self._state = np.zeros((len(ROLES), _WIDTH))
+        self._state[:, _RADIUS] = [height * _REACH[role.rpartition("_")[2]] for role in ROLES]
+        self._cutoff = _CUTOFF if smooth else math.inf
+        self.poses = np.tile(np.eye(4), (len(ROLES), 1, 1))
+        self.active = np.zeros(len(ROLES), bool)
+        self.spikes = 0
+
+    def reset(self) -> None:
+        self._state[:, :_RADIUS] = 0
+
+    def update(self, time: float, samples: np.ndarray) -> tuple[int, float]:
+        """Take (roles, 7) samples, NaN where there is none, at a later time than the last.
+
+        Return what happened, and how far the fastest tracker has moved in m.
+        """
+        if samples.shape != (len(ROLES), 7):
+            raise ValueError(f"samples have shape {samples.shape}")
+        events, moved, spikes = _update(self._state, time, samples, self._cutoff, self.poses, self.active)
+        self.spikes += spikes
+        return events, moved
+
+
+@inline
+def _share(cutoff: float, dt: float) -> float:
+    """Return how much of its input a low-pass filter takes in one step."""
+    return 1.0 - math.exp(-2.0 * math.pi * cutoff * dt)
+
+
+@inline
+def _alignment(state: np.ndarray, i: int, at: int, samples: np.ndarray) -> float:
+    """Return the dot product of a sample's quaternion with that of the pose stored at `at`."""
+    return v.dot(v.load(state, i, at + 3), v.load(samples, i, 3)) + state[i, at + 6] * samples[i, 6]
+
+
+@kernel
+def _is_spike(state: np.ndarray, i: int, samples: np.ndarray, dt: float) -> bool:
+    step = v.sub(v.load(samples, i, 0), v.load(state, i, _SAMPLE))
+    off_path = min(v.norm(step), v.norm(v.sub(step, v.scale(v.load(state, i, _VELOCITY), dt))))
+    turn = 2.0 * math.acos(min(abs(_alignment(state, i, _SAMPLE, samples)), 1.0))
+    return off_path > _SPIKE_DISTANCE + _SPIKE_SPEED * dt or turn > _SPIKE_ANGLE + _SPIKE_TURN_RATE * dt
+
+
+@kernel
+def _smooth(state: np.ndarray, i: int, samples: np.ndarray, dt: float, cutoff: float) -> None:
+    slow, speed, turn_rate = _share(_SPEED_CUTOFF, dt), 0.0, 0.0
+    for k in range(3):
+        state[i, _VELOCITY + k] = (samples[i, k] - state[i, _SAMPLE + k]) / dt
+        state[i, _SLOW_VELOCITY + k] += slow * (state[i, _VELOCITY + k] - state[i, _SLOW_VELOCITY + k])
+        speed += state[i, _SLOW_VELOCITY + k] ** 2
+    sign = math.copysign(1.0, _alignment(state, i, 0, samples))
+    for k in range(4):
+        rate = 2.0 * (sign * samples[i, 3 + k] - state[i, _SAMPLE + 3 + k]) / dt
+        state[i, _SLOW_TURN + k] += slow * (rate - state[i, _SLOW_TURN + k])
+        turn_rate += state[i, _SLOW_TURN + k] ** 2
+    linear = _share(cutoff + _LINEAR_GAIN * math.sqrt(speed), dt)
+    angular = _share(cutoff + _ANGULAR_GAIN * math.sqrt(turn_rate), dt)
+    for k in range(7):
+        state[i, _SAMPLE + k] = samples[i, k] * (sign if k >= 3 else 1.0)
+        state[i, k] += (angular if k >= 3 else linear) * (state[i, _SAMPLE + k] - state[i, k])
+
+
+@inline
+def _coasted(state: np.ndarray, i: int, dt: float) -> v.Vec3:
+    travel = _COAST_TIME * (1.0 - math.exp(-dt / _COAST_TIME))
+    return v.add(v.load(state, i, 0), v.scale(v.load(state, i, _SLOW_VELOCITY), travel))
+
+
+@kernel
+def _world_has_jumped(state: np.ndarray, time: float, samples: np.ndarray) -> bool:
+    """Say whether most trackers have stayed away from their paths together."""
+    sampled = astray = 0
+    for i in range(len(state)):
+        if state[i, _ACTIVE] and not math.isnan(samples[i, 0]):
+            spike = _is_spike(state, i, samples, time - state[i, _SEEN])
+            state[i, _STRIKES] = state[i, _STRIKES] + 1 if spike else 0
+            sampled += 1
+            astray += state[i, _STRIKES] >= _FRAMES_TO_BELIEVE_A_RECENTRE
+    return 2 * astray > sampled
+
+
+@kernel
+def _update(
+    state: np.ndarray, time: float, samples: np.ndarray, cutoff: float, poses: np.ndarray, active: np.ndarray
+) -> tuple[int, float, int]:
+    events, moved, spikes = 0, 0.0, 0
+    if _world_has_jumped(state, time, samples):
+        events = RECENTRED
+        for i in range(len(state)):
+            state[i, _ACTIVE] = 0.0
+    for i in range(len(state)):
+        dt, position = time - state[i, _SEEN], v.load(samples, i, 0)
+        usable = v.norm(position) > 0.0  # false for NaN, and for the origin, where runtimes park lost devices
+        if usable and i > 0 and state[0, _ACTIVE]:
+            usable = v.norm(v.sub(position, v.position_of(poses, 0))) < state[i, _RADIUS]
+        if usable and state[i, _ACTIVE] and state[i, _STRIKES]:
+            usable, spikes = False, spikes + 1
+
+        if usable and state[i, _ACTIVE]:
+            if state[i, _COASTED] and v.norm(v.sub(position, _coasted(state, i, dt))) > _SURPRISE:
+                events |= FOUND
+            _smooth(state, i, samples, dt, cutoff)
+        elif usable:
+            events |= FOUND
+            for k in range(_RADIUS):
+                state[i, k] = samples[i, k % 7] if k < _VELOCITY else 0.0
+            state[i, _ACTIVE] = 1.0
+        elif state[i, _ACTIVE] and dt > _COASTING:
+            events |= LOST
+            state[i, _ACTIVE] = 0.0
+        state[i, _COASTED] = not usable
+        if usable:
+            state[i, _SEEN] = time
+
+        active[i] = state[i, _ACTIVE]
+        if active[i]:
+            position = _coasted(state, i, time - state[i, _SEEN])
+            rotation = v.from_quaternion(state[i, 3], state[i, 4], state[i, 5], state[i, 6])
+            turn = v.norm(v.to_rotation_vector(v.matmul(rotation, v.transpose(v.rotation_of(poses, i)))))
+            moved = max(moved, v.norm(v.sub(position, v.position_of(poses, i))) + 0.2 * turn)
+            for row in range(3):
+                poses[i, row, 0], poses[i, row, 1], poses[i, row, 2] = rotation[row]
+                poses[i, row, 3] = position[row]
+    return events, moved, spikes

@@ -1,0 +1,163 @@
+"""Any recording of a person, as the trackers and gloves that it amounts to."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from rig_nodes.formats.aframe import read_aframe
+from rig_nodes.formats.bag_files import is_bag
+from rig_nodes.formats.bags import read_bag
+from rig_nodes.formats.calibration import parse_calibration
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.formats.tracker_tables import Landmarks, read_table
+from rig_nodes.kinematics.hands import HandFitter, leftness
+from rig_nodes.model.bone_names import side_of
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.human import HAND_JOINTS, SIDES, SIX_TRACKERS, Calibration, Proportions
+from rig_nodes.model.motion import JointTrack, Motion, TrackerTrack
+from rig_nodes.tracking.calibrate import calibrate, height_from_eyes
+from rig_nodes.tracking.conventions import to_ros
+from rig_nodes.tracking.mocap import Actor, read_actor
+from rig_nodes.tracking.options import ReadOptions
+from rig_nodes.tracking.posture import hip_height
+from rig_nodes.tracking.scripted import scripted_operator
+from rig_nodes.tracking.virtual import trackers_on_links, trackers_on_motion
+
+SCRIPTED = "scripted"
+_TABLES = (".csv", ".tsv", ".txt", ".dat")
+_CLEARLY_CURLED = 0.05  # palm lengths
+_SHOWING_A_HAND = {"shoulder_elevation": 0.5, "elbow_flexion": 1.9, "forearm_pronation": 1.3}
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """Times are seconds on one clock. A BVH file also gives its `actor`, who is known more fully."""
+
+    calibration: Calibration
+    trackers: TrackerTrack | None = None
+    gloves: JointTrack | None = None
+    controllers: JointTrack | None = None
+    joint_states: JointTrack | None = None
+    description: str = ""  # the URDF of `joint_states`, if the recording has it
+    actor: Actor | None = None
+
+
+def read_performance(path: str | Path, options: ReadOptions, notes: list[str]) -> Performance:
+    """Read a BVH file, a table, an A-Frame recording or a bag, or play `scripted`.
+
+    Whatever had to be assumed is added to `notes`.
+    """
+    suffix = Path(path).suffix.lower()
+    if str(path) == SCRIPTED:
+        trackers, gloves = scripted_operator(options.proportions())
+        return Performance(
+            Calibration(options.proportions()), trackers.only(options.trackers or SIX_TRACKERS), gloves
+        )
+    if suffix == ".bvh":
+        return _of_actor(read_actor(path, options, notes), options)
+    if not Path(path).exists():
+        raise InputError(f"{path}: no such file; check the path")
+    if is_bag(path):
+        return _of_bag(path, options, notes)
+    if suffix not in (".json", *_TABLES):
+        raise InputError(
+            f"{path}: not a kind of recording; give .bvh, a table ({', '.join(_TABLES)}), .json or a bag"
+        )
+    content = read_aframe(path) if suffix == ".json" else read_table(path, options.rate, notes)
+    try:
+        if isinstance(content, Landmarks):
+            return _of_landmarks(content, Path(path).stem, options, notes)
+        stated = replace(options, axes=options.axes or "openxr") if suffix == ".json" else options
+        return _sized(to_ros(content, stated, notes), None, options, notes)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _of_actor(actor: Actor, options: ReadOptions) -> Performance:
+    operator = load_operator(actor.proportions)
+    trackers = trackers_on_links(operator, actor.times, actor.links, options.trackers or SIX_TRACKERS)
+    gloves = _gloves(actor.times, actor.landmarks) if actor.landmarks else None
+    return Performance(Calibration(actor.proportions), trackers, gloves, actor=actor)
+
+
+def _of_bag(path: str | Path, options: ReadOptions, notes: list[str]) -> Performance:
+    bag = read_bag(path)
+    notes += bag.notes
+    recorded = parse_calibration(bag.calibration, f"{path}, topic calibration") if bag.calibration else None
+    try:
+        base = _sized(bag.trackers, recorded, options, notes)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    description = bag.description or bag.robot_description
+    return replace(
+        base,
+        gloves=bag.gloves,
+        controllers=bag.controllers,
+        joint_states=bag.joint_states,
+        description=description,
+    )
+
+
+def _sized(
+    trackers: TrackerTrack | None, recorded: Calibration | None, options: ReadOptions, notes: list[str]
+) -> Performance:
+    """Return trackers with the best calibration to be had: a T-pose, the recording's own, or the head's height."""
+    if trackers is not None and options.trackers:
+        trackers = trackers.only(options.trackers)
+    if trackers is not None and options.calibrate is not None:
+        elapsed = trackers.times - trackers.times[0]
+        start = slice(max(np.searchsorted(elapsed, options.calibrate - 1e-9), 1))
+        t_pose = TrackerTrack(trackers.times[start], trackers.roles, trackers.poses[start])
+        calibration = calibrate(t_pose, options.proportions(), options.height is not None)
+        notes.append(f"calibrated on the T-pose, for a person {calibration.proportions.height:.2f} m tall")
+    elif recorded is not None:
+        size = recorded.proportions if options.height is None else options.proportions()
+        calibration = replace(
+            recorded, proportions=replace(size, mass=options.mass or recorded.proportions.mass)
+        )
+    else:
+        height = None
+        if trackers is not None and options.height is None:
+            if "head" in trackers.roles:
+                height = height_from_eyes(trackers.poses[:, trackers.roles.index("head"), 2])
+            notes.append(
+                f"took the person as {height or Proportions.height:.2f} m tall (override with height)"
+            )
+        calibration = Calibration(options.proportions(height or Proportions.height))
+    return Performance(calibration, trackers)
+
+
+def _of_landmarks(table: Landmarks, name: str, options: ReadOptions, notes: list[str]) -> Performance:
+    """Return the fingers, on someone who stands and holds that hand up."""
+    points = table.points * ([1, 1, -1] if options.axes == "unity" else 1)
+    seen = np.isfinite(points).all((1, 2))
+    curl = float(np.mean(leftness(points[seen]))) if seen.any() else 0.0
+    curls_like = None if abs(curl) < _CLEARLY_CURLED else "l" if curl > 0 else "r"
+    side = side_of(name) or curls_like
+    if side is None:
+        raise InputError("cannot tell which hand this is; put 'left' or 'right' in the file's name")
+    word = {"l": "left", "r": "right"}[side]
+    if curls_like not in (None, side):
+        notes.append(f"named as a {word} hand but shaped as its mirror image; mirrored it back")
+        points = points * [1, 1, -1]
+    elif not side_of(name):
+        notes.append(
+            f"took it as a {word} hand, from how it curls (override with left or right in the file's name)"
+        )
+    operator = load_operator(options.proportions())
+    pose = operator.neutral({f"{side}_{joint}": angle for joint, angle in _SHOWING_A_HAND.items()})
+    pose[2] = hip_height(operator)
+    standing = Motion(operator, table.times, np.broadcast_to(pose, (len(table.times), len(pose))))
+    trackers = trackers_on_motion(
+        standing, [role for role in SIX_TRACKERS if "hand" not in role or role[0] == side]
+    )
+    return Performance(Calibration(options.proportions()), trackers, _gloves(table.times, {side: points}))
+
+
+def _gloves(times: np.ndarray, landmarks: dict[str, np.ndarray]) -> JointTrack:
+    sides = [side for side in SIDES if side in landmarks]
+    angles = [HandFitter(load_operator(), side).angles_where_seen(landmarks[side]) for side in sides]
+    if np.isnan(angles).all():
+        raise InputError("no row holds a whole hand")
+    return JointTrack(times, [name for side in sides for name in HAND_JOINTS[side]], np.hstack(angles))
