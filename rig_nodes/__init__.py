@@ -14,6 +14,7 @@ _HOMES = {
     "center_of_mass": "dynamics.centroid",
     "inertia": "dynamics.centroid",
     "inverse_dynamics": "dynamics.inverse",
+    "forward_dynamics": "dynamics.forward",
     "jacobian": "kinematics.jacobians",
     "joint_wrenches": "dynamics.inverse",
     "mass_matrix": "dynamics.inverse",

@@ -1,0 +1,147 @@
+"""A world of skeletons that touch.
+
+world = World([Member(table), Member(jar, friction=1.0), Member(arm)])
+arm = world.parts[2]
+arm.joints["stiffness"], arm.joints["damping"] = 500.0, 20.0
+arm.aim(q, seconds=0.01)
+world.step(10)
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rig_nodes.dynamics.axes import link_axes
+from rig_nodes.dynamics.engine.packing import Member, Share, pack_world
+from rig_nodes.dynamics.engine.solids import MeshReader
+from rig_nodes.dynamics.engine.stepping import Tables, run_steps
+from rig_nodes.dynamics.inverse import GRAVITY, as_gravity
+from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.model.errors import InputError
+
+__all__ = ["Contacts", "Member", "Part", "World"]
+
+
+class Part:
+    """One skeleton in a world. Its arrays are views: write into them, and never replace them.
+
+    `q` and `v` are as in `Skeleton`, relative to the member's base. `joints` has a `drives.JOINT` record for
+    each entry of `v`; limits, force limit, viscosity and friction start as the URDF gives them, and the
+    drive's gains at zero. `solids` has a `solids.SOLID` record for each collision shape.
+    """
+
+    def __init__(self, member: Member, share: Share, tables: Tables) -> None:
+        self.skeleton, self.world_from_base = member.skeleton, member.base
+        self.q, self.v, self.joints = tables.q[share.q], tables.v[share.v], tables.joints[share.v]
+        self.target, self._set_point = tables.target[share.q], tables.set_point[share.q]
+        self.solids, self.solid_links = tables.solids[share.solids], share.solid_links
+        self._glide, self._impulses = self.joints["glide"], self.solids["impulse"]
+        self._weights, self._held = tables.axes["weight"][share.axes], tables.rates["impulses"][share.axes]
+
+    def place(self, q: ArrayLike) -> None:
+        """Put the part in a pose, at rest and with its drives' target there."""
+        self.q[:] = self.target[:] = self._set_point[:] = q
+        self.v[:] = self._glide[:] = self._held[:] = 0.0
+
+    def aim(self, q: ArrayLike, seconds: float = 0.0) -> None:
+        """Give the drives a target. Their set point glides there in `seconds`, and they match its speed."""
+        self.target[:], self._glide[:] = q, seconds
+
+    def set_weightless(self, link: int, weightless: bool) -> None:
+        """Say whether gravity spares the rigid body that a link belongs to."""
+        if axis := link_axes(self.skeleton)[link]:
+            self._weights[axis - 1] = not weightless
+
+    def link_poses(self) -> np.ndarray:
+        """Return world_from_link, (links, 4, 4)."""
+        return self.world_from_base @ link_poses(self.skeleton, self.q)
+
+    def contact_impulses(self) -> np.ndarray:
+        """Return (links, 6): what contacts gave each link in the last call of `step`, in N s and N m s.
+
+        They are in world axes, with moments about the world's origin. Divided by the time they are mean forces.
+        """
+        impulses = np.zeros((len(self.skeleton.links), 6))
+        np.add.at(impulses, self.solid_links, self._impulses.reshape(-1, 6))
+        return impulses
+
+
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    """The contacts of one step. The normal points to, and the force acts on, the first of the two sides."""
+
+    parts: np.ndarray  # (n, 2)
+    links: np.ndarray  # (n, 2)
+    positions: np.ndarray  # (n, 3)
+    normals: np.ndarray  # (n, 3)
+    gaps: np.ndarray  # (n,) in m; negative where they overlap
+    forces: np.ndarray  # (n, 3) in N
+
+
+class World:
+    """Skeletons with contact, stepped deterministically. `parts` are in the order of `members`.
+
+    Different members collide, except the pairs of indices in `apart`. Within one member only the pieces on
+    either side of a floating joint do. A mesh collides as its convex hull, if `read_mesh` gives its vertices.
+    """
+
+    def __init__(
+        self,
+        members: Sequence[Member],
+        gravity: ArrayLike = GRAVITY,
+        time_step: float = 0.001,
+        most_sweeps: int = 30,
+        apart: Collection[tuple[int, int]] = (),
+        read_mesh: MeshReader | None = None,
+    ) -> None:
+        if not 0 < time_step <= 0.1:
+            raise InputError(f"a time step of {time_step:g} s is not usable; give one such as 0.001")
+        self._tables, shares = pack_world(members, apart, read_mesh)
+        self._state = state = self._tables.state[0]
+        state["time_step"], state["most_sweeps"], state["gravity"] = (
+            time_step,
+            most_sweeps,
+            as_gravity(gravity),
+        )
+        self.time_step = time_step
+        self.parts = [
+            Part(member, share, self._tables) for member, share in zip(members, shares, strict=True)
+        ]
+        owners = [(i, link) for i, share in enumerate(shares) for link in share.solid_links]
+        self._owners = np.array(owners, int).reshape(-1, 2)
+        self._ground_spin = self._tables.axes["velocity"][0, 1]
+        self._ground_spin_rate = self._tables.axes["drift"][0, 1]
+
+    @property
+    def time(self) -> float:
+        return int(self._state["step"]) * self.time_step
+
+    @property
+    def dropped_contacts(self) -> int:
+        """How many contacts have been left out because a step had more than MOST_CONTACTS."""
+        return int(self._state["dropped_contacts"])
+
+    def move_frame(self, gravity: ArrayLike, spin: ArrayLike, spin_rate: ArrayLike = (0.0, 0.0, 0.0)) -> None:
+        """Let the world's frame ride on a vehicle, whose motion all parts then feel.
+
+        In the frame's own axes: `gravity` is gravity less the acceleration of its origin, in m/s², `spin` its
+        angular velocity in rad/s, and `spin_rate` its angular acceleration.
+        """
+        self._state["gravity"], self._ground_spin[:], self._ground_spin_rate[:] = gravity, spin, spin_rate
+
+    def step(self, count: int = 1) -> None:
+        if not run_steps(self._tables, int(count)):
+            raise InputError(
+                "a pose, velocity, target, gain or force holds NaN, infinity or a zero quaternion, or a gain is negative"
+            )
+
+    def contacts(self) -> Contacts:
+        """Return the last step's contacts. Those that were only about to touch have no force."""
+        found = self._tables.contacts[self._state["step"] % 2, : self._state["contacts"]].copy()
+        owners = self._owners[np.stack([found["a"], found["b"]], -1)]
+        forces = found["impulse"] / self.time_step
+        return Contacts(
+            owners[..., 0], owners[..., 1], found["position"], found["normal"], found["gap"], forces
+        )

@@ -1,0 +1,131 @@
+"""Forward dynamics: the accelerations that joint torques give."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rig_nodes.dynamics import records as r
+from rig_nodes.dynamics.articulated import load_bodies, place_axes, reduce_inertias, spread_responses
+from rig_nodes.dynamics.axes import link_axes, pack_axes
+from rig_nodes.dynamics.bodies import FREE, require_mass
+from rig_nodes.dynamics.inverse import GRAVITY, as_gravity, inverse_dynamics, mass_matrix
+from rig_nodes.model import vectors
+from rig_nodes.model.arguments import as_output, as_vectors
+from rig_nodes.model.compiled import kernel
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.model.vectors import Vec3
+
+_NOT_FINITE = -1
+
+
+def forward_dynamics(
+    skeleton: Skeleton,
+    q: ArrayLike,
+    v: ArrayLike,
+    tau: ArrayLike,
+    gravity: ArrayLike = GRAVITY,
+    out: np.ndarray | None = None,
+) -> np.ndarray:
+    """Return the (..., velocities) accelerations under joint torques `tau`, in N m or N.
+
+    This inverts `inverse_dynamics`: limits, damping and friction play no part. `gravity` is a vector in
+    m/s². Leading dimensions broadcast.
+    """
+    axes, nv = skeleton.derived(_massive_axes), skeleton.nv
+    pull = GRAVITY if gravity is GRAVITY else as_gravity(gravity)
+    q, v, tau = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("tau", tau, nv)
+    has_mimics = len(axes) > nv + 1
+    if q.ndim == v.ndim == tau.ndim == 1 and not has_mimics:
+        out = as_output(out, (nv,))
+        fault = _one_frame(axes, pull, q, v, tau, out)
+    else:
+        try:
+            shape = np.broadcast_shapes(q.shape[:-1], v.shape[:-1], tau.shape[:-1])
+        except ValueError:
+            raise InputError(f"q {q.shape}, v {v.shape} and tau {tau.shape} differ in their frames") from None
+        out = as_output(out, (*shape, nv))
+        if has_mimics:
+            out[...] = _through_mass_matrix(skeleton, q, v, tau, pull)
+            return out
+        frames = math.prod(shape)
+        q, v, tau = (
+            np.broadcast_to(x, (*shape, x.shape[-1])).reshape(frames, x.shape[-1]).copy() for x in (q, v, tau)
+        )
+        fault = _many_frames(axes, pull, q, v, tau, out.reshape(frames, nv))
+    if fault:
+        raise _explain(skeleton, fault)
+    return out
+
+
+def _massive_axes(skeleton: Skeleton) -> np.ndarray:
+    require_mass(skeleton)
+    return pack_axes(skeleton)
+
+
+def _explain(skeleton: Skeleton, fault: int) -> InputError:
+    if fault == _NOT_FINITE:
+        return InputError("q, v or tau holds NaN, infinity, a position beyond a million or a zero quaternion")
+    joint = skeleton.links[int(np.argmax(link_axes(skeleton) >= fault))].joint
+    return InputError(
+        f"joint '{joint.name}' moves no inertia in this pose, so its acceleration is undefined; "
+        "give the links beyond it <inertial> blocks"
+    )
+
+
+def _through_mass_matrix(
+    skeleton: Skeleton, q: np.ndarray, v: np.ndarray, tau: np.ndarray, gravity: Vec3
+) -> np.ndarray:
+    """Mimic joints couple branches, which the recursion cannot express."""
+    if not np.isfinite(tau).all():
+        raise _explain(skeleton, _NOT_FINITE)
+    left_over = tau - inverse_dynamics(skeleton, q, v, np.zeros(skeleton.nv), gravity)
+    try:
+        return np.linalg.solve(mass_matrix(skeleton, q), left_over[..., None])[..., 0]
+    except np.linalg.LinAlgError:
+        raise InputError(f"a joint of '{skeleton.name}' moves no inertia; add <inertial> blocks") from None
+
+
+@kernel
+def _one_frame(
+    axes: np.ndarray, gravity: Vec3, q: np.ndarray, v: np.ndarray, tau: np.ndarray, out: np.ndarray
+) -> int:
+    """Return 0, or _NOT_FINITE, or the axis that moves no inertia."""
+    valid = True
+    for position in q:
+        valid &= abs(position) <= vectors.LARGEST_ANGLE
+    if len(axes) > 1 and axes[1].kind == FREE:  # digits are kept by working near the origin
+        root = vectors.rotate(r.matrix(axes[1].rest_rotation), (q[0], q[1], q[2]))
+        r.set_vector(axes[0].position, vectors.scale(root, -1.0))
+    place_axes(axes, q)
+    load_bodies(axes, v, gravity)
+    for j in range(len(tau)):
+        axes[j + 1].torque = tau[j]
+    massless = reduce_inertias(axes)
+    if massless > 0:
+        return massless
+    spread_responses(axes)
+    for j in range(len(out)):
+        acceleration, stage = axes[j + 1].response, axes[j + 1].stage
+        if (
+            axes[j + 1].kind == FREE and stage < 3
+        ):  # the derivative of a velocity that is held in turning axes
+            first, second = j - stage + (stage + 1) % 3, j - stage + (stage + 2) % 3
+            acceleration -= v[first + 3] * v[second] - v[second + 3] * v[first]
+        axes[j + 1].response = acceleration
+        valid &= math.isfinite(acceleration)
+    for j in range(len(out)):  # last, since `out` may be one of the arguments
+        out[j] = axes[j + 1].response
+    return 0 if valid else _NOT_FINITE
+
+
+@kernel
+def _many_frames(
+    axes: np.ndarray, gravity: Vec3, q: np.ndarray, v: np.ndarray, tau: np.ndarray, out: np.ndarray
+) -> int:
+    for frame in range(len(out)):
+        fault = _one_frame(axes, gravity, q[frame], v[frame], tau[frame], out[frame])
+        if fault != 0:
+            return fault
+    return 0
