@@ -40,7 +40,7 @@ scene:
 # Started by `web:=` and `record:=`.
 /operator/web:
   ros__parameters:
-    avatar: ""
+    drive: false
 
 /operator/recorder:
   ros__parameters:

@@ -1,7 +1,7 @@
 """Where the page gets three.js: from the package, from a checkout's node_modules, or else from a CDN.
 
-three.json pins the version and each file's hash. After changing the version in package.json, run `npm install`
-and then this file to renew it. setup.py runs this file too, so it imports only the standard library.
+three.json pins the version and each file's hash. After changing the version in package.json, renew it by
+running `npm install` and then this file. setup.py runs it too, so it imports only the standard library.
 """
 
 import base64

@@ -1,0 +1,129 @@
+"""Node `web`: shows the scene in a browser or a headset, and publishes what its user does."""
+
+import re
+from typing import Any
+
+from rig_nodes.model.errors import InputError
+from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.run import run
+from rig_nodes.web.access import Access
+from rig_nodes.web.commands import hand_fitter
+from rig_nodes.web.driver import Driver
+from rig_nodes.web.feed import Feed
+from rig_nodes.web.panels import Panels, full_name, labelled
+from rig_nodes.web.server import DEFAULT_PORT, Server, listen
+from rig_nodes.web.view import View
+
+
+class Web(RigNode):
+    finds_topics_later = True
+
+    def __init__(self) -> None:
+        super().__init__("web")
+        self._access = Access(
+            self.parameter("address", "127.0.0.1", "Where to listen; beyond loopback needs TLS and a token"),
+            self.parameter("certificate", "", "A TLS certificate, as a PEM file"),
+            self.parameter("key", "", "The certificate's private key, as a PEM file"),
+            self.parameter("token_file", "", "A file holding the token that a browser must give"),
+            self._names("host_names", "Further names by which browsers reach this machine"),
+        )
+        port = self.parameter("port", DEFAULT_PORT, "The page's port; 0 takes any", minimum=0, maximum=65535)
+        bodies = self._names("bodies", "The namespaces of further skinned bodies")
+        namespaces = [self.get_namespace(), *(full_name(self, "bodies", _absolute(name)) for name in bodies)]
+        buttons = labelled(self, "buttons", self._names("buttons", "Trigger services, each [LABEL=]NAME"))
+        texts = labelled(self, "texts", self._names("texts", "String topics to show, each [LABEL=]NAME"))
+        clickable = self._names("clickable", "Patterns of the marker namespaces that take clicks and drags")
+        settings = {
+            "bodies": list(dict.fromkeys(namespace.rstrip("/") for namespace in namespaces)),
+            "texts": list(texts.items()),
+            "drive": self.parameter("drive", True, "Whether a headset is published as trackers"),
+            "joy": self.parameter("joy", False, "Whether keyboard and gamepad are published on `joy`"),
+            "countdown": self.parameter("countdown", 3, "Seconds before calibrating", minimum=0, maximum=60),
+            **self._stage_settings(),
+        }
+
+        self._feed = Feed()
+        self._feed.put(("settings",), settings)
+        self._feed.flush()
+        panels = Panels(self, self._feed, buttons, texts)
+        self._view = View(
+            self,
+            self._feed,
+            panels,
+            namespaces=settings["bodies"],
+            clickable=clickable,
+            ride_frame=settings["rideFrame"],
+        )
+        self._driver = Driver(
+            self, self._view, headset=settings["drive"], joy=settings["joy"], pointer=bool(clickable)
+        )
+        self._frames = self.timer(self.rate("rate", 60.0, "Frames sent to the page"), self._frame, wall=True)
+        arrival = self.create_guard_condition(self._frames.reset)
+        self._server = Server(
+            self._access, self._feed, self._driver, arrival.trigger, lambda why: self.drop("browser", why)
+        )
+
+        self.refuse_unknown_parameters()  # before anything listens: a misspelt one may be token_file
+        listener = listen(self._access, port)
+        self._server.start(listener)
+        self.health.values["address"] = self._access.url(listener.getsockname()[1])
+        self.get_logger().info(f"The page is at {self.health.values['address']}")
+
+    def close(self) -> None:
+        self._server.stop()
+        self._driver.let_go()
+
+    def _names(self, name: str, description: str) -> list[str]:
+        none: list[str] = []
+        return self.parameter(name, none, description)
+
+    def _point(self, name: str, default: list[float], description: str) -> list[float]:
+        point = self.parameter(name, default, f"{description}, x y z in m")
+        if len(point) != 3:
+            raise InputError(f"parameter {name}: give three numbers, such as {default}")
+        return point
+
+    def _stage_settings(self) -> dict[str, Any]:
+        background = self.parameter("background", "#1d232c", "The colour behind the scene")
+        if not re.fullmatch("#[0-9a-fA-F]{6}", background):
+            raise InputError(f"parameter background: '{background}' is not a colour; give one like '#1d232c'")
+        position = self._point("camera_position", [2.9, -1.9, 1.6], "Where the camera starts")
+        target = self._point("camera_target", [0.0, 0.0, 0.9], "What the camera looks at first")
+        if position == target:
+            raise InputError("parameter camera_position: it equals camera_target; move one of them")
+        ride_frame = self.parameter(
+            "ride_frame", "", "A tf frame that carries the camera and the headset's room"
+        )
+        return {
+            "floor": self.parameter("floor", True, "Whether to draw a floor at z = 0"),
+            "background": background,
+            "cameraPosition": position,
+            "cameraTarget": target,
+            "follow": self.parameter(
+                "follow", True, "Whether the camera starts out following the first body"
+            ),
+            "rideFrame": ride_frame.lstrip("/"),
+        }
+
+    def _frame(self) -> None:
+        self._view.update()
+        self._driver.release_idle()
+        self.health.values["browsers"] = self._feed.readers
+        if not self._view.watched:
+            self._frames.cancel()
+
+
+def _absolute(namespace: str) -> str:
+    return "/" + namespace.strip("/")
+
+
+def warm_up() -> None:
+    hand_fitter("l")
+
+
+def main() -> None:
+    run(Web)
+
+
+if __name__ == "__main__":
+    main()

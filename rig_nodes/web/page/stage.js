@@ -1,0 +1,151 @@
+// The renderer, lights, floor and orbit camera. The scene is in ROS's axes: z is up.
+
+import * as THREE from "three";
+import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+
+const UP = new THREE.Vector3(0, 0, 1);
+const TO_SUN = new THREE.Vector3(3, -2.5, 6);
+const SHADOW_REACH = 3.2; // m about the point of interest
+const FOLLOW_SECONDS = 0.35;
+export const NEAR = 0.03;
+export const FAR = 1e5;
+
+/** Return a transform from [x, y, z, qx, qy, qz, qw]. A zero quaternion means no rotation, as in RViz. */
+export function matrixOf(pose) {
+  const rotation = new THREE.Quaternion().fromArray(pose, 3).normalize();
+  return new THREE.Matrix4().makeRotationFromQuaternion(rotation).setPosition(pose[0], pose[1], pose[2]);
+}
+
+/** A floor with lines every metre and quarter metre, which fades out with distance from its centre. */
+function makeFloor() {
+  const material = new THREE.MeshLambertMaterial({ color: 0x5b6574, transparent: true, depthWrite: false });
+  material.onBeforeCompile = (shader) => {
+    shader.vertexShader = shader.vertexShader.replace(
+      "void main() {",
+      `varying vec4 place;
+      void main() { place = vec4((modelMatrix * vec4(position, 1.0)).xy, position.xy);`,
+    );
+    shader.fragmentShader = shader.fragmentShader
+      .replace(
+        "void main() {",
+        `varying vec4 place;
+        float lines(vec2 p) {
+          vec2 pixel = fwidth(p), cover = 1.0 - min(abs(fract(p - 0.5) - 0.5) / pixel, 1.0);
+          cover *= 1.0 - min(3.0 * pixel, 1.0);
+          return max(cover.x, cover.y);
+        }
+        void main() {`,
+      )
+      .replace(
+        "#include <color_fragment>",
+        `diffuseColor.rgb *= 1.0 + 0.55 * lines(place.xy) + 0.16 * lines(4.0 * place.xy);
+        diffuseColor.a = pow(1.0 - smoothstep(0.0, 12.0, length(place.zw)), 2.5);`,
+      );
+  };
+  const floor = new THREE.Mesh(new THREE.CircleGeometry(12, 24), material);
+  return Object.assign(floor, { receiveShadow: true, renderOrder: -1 });
+}
+
+function makeSun() {
+  const sun = new THREE.DirectionalLight(0xfff4e6, 2.3);
+  const [low, high] = [-SHADOW_REACH, SHADOW_REACH];
+  Object.assign(sun.shadow.camera, { left: low, right: high, bottom: low, top: high, near: 0.5, far: 16 });
+  Object.assign(sun.shadow, { radius: 3, bias: -0.0006, normalBias: 0.015, intensity: 0.85 });
+  sun.shadow.mapSize.set(2048, 2048);
+  sun.shadow.camera.up.copy(UP);
+  sun.castShadow = true;
+  return sun;
+}
+
+export class Stage {
+  scene = new THREE.Scene();
+  camera = new THREE.PerspectiveCamera(38, 1, NEAR, FAR);
+  ride = new THREE.Group(); // carries the camera and the headset's room
+  floor = makeFloor();
+  following = true;
+  stale = true; // whether the picture needs drawing again
+  #sun = makeSun();
+  #orbiter = this.camera.clone(); // the camera within `ride`
+  #followed = null;
+  #rubbish = [];
+
+  constructor(canvas) {
+    this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
+    this.renderer.toneMapping = THREE.NeutralToneMapping;
+    this.renderer.shadowMap.enabled = true;
+    this.ride.matrixAutoUpdate = false;
+
+    const sky = new THREE.HemisphereLight(0xdfeaff, 0x6b6660, 1.5);
+    const rim = new THREE.DirectionalLight(0xbcd4ff, 1.0);
+    sky.position.copy(UP);
+    rim.position.set(-4, 3, 2);
+    this.scene.add(sky, rim, this.#sun, this.#sun.target, this.floor, this.ride);
+    this.scene.background = new THREE.Color(0x1d232c);
+
+    this.#orbiter.up.copy(UP);
+    this.orbit = new OrbitControls(this.#orbiter, canvas);
+    this.orbit.minDistance = 0.1;
+    this.orbit.addEventListener("change", () => (this.stale = true));
+    this.aim([3, -2, 1.6], [0, 0, 1]);
+    addEventListener("resize", () => this.resize());
+    this.resize();
+  }
+
+  aim(position, target) {
+    this.#orbiter.position.fromArray(position);
+    this.orbit.target.fromArray(target);
+    this.orbit.update();
+    this.#followed = new THREE.Vector3(target[0], target[1], 0);
+  }
+
+  resize() {
+    if (this.renderer.xr.isPresenting) return;
+    this.renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
+    this.renderer.setSize(innerWidth, innerHeight, false);
+    this.camera.aspect = innerWidth / innerHeight;
+    this.camera.updateProjectionMatrix();
+    this.stale = true;
+  }
+
+  /** Glide sideways after a point of the world. The height stays, so that a jump looks like one. */
+  follow(point, seconds) {
+    if (!this.following || !point) return;
+    const step = point.clone().applyMatrix4(this.ride.matrix.clone().invert()).sub(this.#followed).setZ(0);
+    if (step.length() < 0.002) return;
+    step.multiplyScalar(1 - Math.exp(-seconds / FOLLOW_SECONDS));
+    for (const moved of [this.#followed, this.#orbiter.position, this.orbit.target]) moved.add(step);
+    this.stale = true;
+  }
+
+  /** Take an object out. Its materials live until the next picture, so that their shaders are kept. */
+  discard(object) {
+    object.removeFromParent();
+    this.#rubbish.push(object);
+  }
+
+  /** Draw the orbit camera's view, or a headset's `eyes`. */
+  draw(eyes = null) {
+    this.#orbiter.updateMatrix();
+    const view = this.ride.matrix.clone().multiply(this.#orbiter.matrix);
+    view.decompose(this.camera.position, this.camera.quaternion, this.camera.scale);
+    const interest = eyes
+      ? eyes.getWorldPosition(new THREE.Vector3())
+      : this.orbit.target.clone().applyMatrix4(this.ride.matrix);
+    this.floor.position.set(interest.x, interest.y, -0.002);
+    this.#sun.target.position.copy(interest).multiplyScalar(4).round().divideScalar(4); // or shadows crawl
+    this.#sun.position.addVectors(this.#sun.target.position, TO_SUN);
+
+    this.renderer.render(this.scene, eyes ?? this.camera);
+    this.stale = false;
+    for (const object of this.#rubbish.splice(0)) object.traverse(dispose);
+  }
+}
+
+function dispose(object) {
+  if (!object.isSprite && !object.geometry?.userData.shared) object.geometry?.dispose();
+  if (object.isInstancedMesh) object.dispose();
+  for (const material of [object.material ?? [], object.customDepthMaterial ?? []].flat()) {
+    material.map?.dispose();
+    material.dispose();
+  }
+}

@@ -1,0 +1,88 @@
+"""Everything that the page shows, kept up to date while a browser is there to see it."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rig_nodes.formats.packing import WORLD
+from rig_nodes.model.errors import InputError, unknown_name
+from rig_nodes.ros.node import RigNode
+from rig_nodes.web.bodies import Body
+from rig_nodes.web.feed import Feed, Reader
+from rig_nodes.web.frames import Frames
+from rig_nodes.web.panels import Panels
+from rig_nodes.web.scenery import Scenery
+
+_SECONDS_BETWEEN_DISCOVERIES = 0.5
+_SECONDS_TO_LINGER = 3.0  # a page that is reloaded finds the markers still there
+
+
+class View:
+    """With no browser attached it holds no subscription."""
+
+    def __init__(
+        self,
+        node: RigNode,
+        feed: Feed,
+        panels: Panels,
+        *,
+        namespaces: Sequence[str],
+        clickable: Sequence[str],
+        ride_frame: str,
+    ) -> None:
+        self.panels, self.ride_frame = panels, "" if ride_frame == WORLD else ride_frame
+        self.scenery = Scenery(node, feed, clickable)
+        self.watched = False
+        self._feed = feed
+        self._frames = Frames(node, feed)
+        self._bodies = {namespace: Body(node, feed, namespace) for namespace in namespaces}
+        self._discovered_at = self._seen_at = 0.0
+
+    def update(self) -> None:
+        """Bring the feed up to date. Once the last browser has been gone a while, `watched` turns false."""
+        now = time.monotonic()
+        if self._feed.readers:
+            self._seen_at = now
+        self.watched = now - self._seen_at < _SECONDS_TO_LINGER
+        if not self.watched:
+            self._close()
+            return
+        if now - self._discovered_at > _SECONDS_BETWEEN_DISCOVERIES:
+            self._discovered_at = now
+            self._discover()
+        self.scenery.update()
+        self.panels.update()
+        self._frames.update({self.ride_frame, *self.scenery.frames})
+        if self._feed.awaited:
+            for body in self._bodies.values():
+                body.update()
+        self._feed.flush()
+
+    def world_from_room(self) -> np.ndarray:
+        """Return where the headset's room is, when it rides on a frame."""
+        pose = self._frames.world_from_frame.get(self.ride_frame)
+        if pose is None:
+            raise InputError(f"tf does not say where ride_frame '{self.ride_frame}' is in '{WORLD}'")
+        return pose
+
+    def change_skin(self, command: dict[str, Any], browser: Reader) -> None:
+        body, name, value = (command.get(field) for field in ("body", "name", "value"))
+        if not isinstance(body, str) or body not in self._bodies:
+            raise unknown_name("body", body, self._bodies)
+        if name not in ("method", "weight_map") or not isinstance(value, str) or not value.isprintable():
+            raise InputError("skin: expected `method` or `weight_map`, and a name as its value")
+        self._bodies[body].settings.change(name, value, browser)
+
+    def _discover(self) -> None:
+        self.scenery.discover(skipped={f"{namespace}/skin" for namespace in self._bodies})
+        self.panels.discover()
+        for body in self._bodies.values():
+            body.discover()
+
+    def _close(self) -> None:
+        for part in self.scenery, self.panels, *self._bodies.values():
+            part.close()
+        self._frames.update(set())
+        self._feed.flush()

@@ -1,0 +1,224 @@
+"""Who gets in, who may drive, and what a bad or stalled client can do to the others."""
+
+import contextlib
+import socket
+import ssl
+
+import pytest
+from support.browser import page_address
+from support.data import require
+from support.page_client import NEUTRAL, PageClient
+
+require("rclpy")
+from sensor_msgs.msg import Joy, MultiDOFJointState
+from support.ros import Graph
+from visualization_msgs.msg import MarkerArray
+
+from rig_nodes.formats.packing import pack_markers
+from rig_nodes.model import markers
+from rig_nodes.model.errors import InputError
+from rig_nodes.web.access import Access
+from rig_nodes.web.server import LARGEST_MESSAGE, listen
+
+RED = (1.0, 0.0, 0.0, 1.0)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with Graph(tmp_path_factory.mktemp("server")) as graph:
+        node = graph.start_node("web", port=0, diagnostics_rate=10.0)
+        graph.address = page_address(graph, node)
+        yield graph
+        assert node.interrupt() == 0
+        assert "Traceback" not in node.log
+
+
+@pytest.fixture
+def clients(served):
+    """Makes clients, and waits after the test until the node has seen them go."""
+    made = []
+
+    def make(connect=True):
+        made.append(PageClient(served.address))
+        assert not connect or made[-1].connect() == 101
+        return made[-1]
+
+    yield make
+    for client in made:
+        client.close()
+    served.wait_until(lambda: served.diagnostics("/operator/web")["browsers"] == "0")
+
+
+def head_at(height):
+    return {"head": [0, height, 0, 0, 0, 0, 1], **NEUTRAL}
+
+
+def drops(graph):
+    return int(graph.diagnostics("/operator/web").get("browser drops", 0))
+
+
+def test_a_foreign_origin_or_host_is_refused(clients):
+    client = clients(connect=False)
+    port = client.address.rstrip("/").rpartition(":")[2]
+    for origin in "http://evil.example", "http://localhost:1", f"https://localhost:{port}", "null", None:
+        assert client.connect(Origin=origin) == 403
+    assert client.connect(Host=f"evil.example:{port}", Origin=f"http://evil.example:{port}") == 403
+    assert client.get("", Host=f"localhost.evil.example:{port}") == 403
+    assert (client.get(""), client.get("page/main.js"), client.get("page/%2e%2e/server.py")) == (
+        200,
+        200,
+        404,
+    )
+    assert client.connect() == 101
+
+
+def test_a_missing_or_wrong_token_is_refused(graph, secrets):
+    node = graph.start_node("web", port=0, drive=False, **secrets)
+    token = secrets["token_file"].read_text().strip()
+    trust = ssl.create_default_context(cafile=secrets["certificate"])
+    with contextlib.closing(PageClient(page_address(graph, node), trust)) as client:
+        assert client.address.startswith("https://localhost:")
+        assert [client.connect(given) for given in ("", token[:-1], token + "é")] == [401] * 3
+        assert client.connect(token, Origin="https://evil.example") == 403
+        assert client.connect(token) == 101
+        client.send("tracking", **head_at(1))
+        graph.wait_until(
+            lambda: "tracking" in graph.diagnostics("/operator/web").get("browser last drop", "")
+        )
+    assert not graph.probe.count_publishers("/operator/trackers")
+    assert token not in node.log
+
+
+def test_other_machines_need_tls_and_a_token(secrets, tmp_path):
+    certificate, key, token = map(str, secrets.values())
+    for given in ("", "", ""), (certificate, key, ""), ("", "", token):
+        with pytest.raises(InputError, match="needs TLS and a token"):
+            Access("0.0.0.0", *given, [])
+    (tmp_path / "short").write_text("1234\n")
+    with pytest.raises(InputError, match="16 characters"):
+        Access("0.0.0.0", certificate, key, str(tmp_path / "short"), [])
+    with pytest.raises(InputError, match="PEM"):
+        Access("0.0.0.0", token, key, token, [])
+    assert Access("0.0.0.0", certificate, key, token, ["lab"]).url(8080) == "https://lab:8080/"
+
+
+def test_a_port_in_use_is_named():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        pytest.raises(InputError, match="give another port"),
+    ):
+        listen(Access("127.0.0.1", "", "", "", []), taken.getsockname()[1])
+
+
+def test_one_client_drives_and_leaving_releases_its_buttons(served, clients):
+    trackers = served.listen(MultiDOFJointState, "/operator/trackers")
+    controllers = served.listen(Joy, "/operator/controllers")
+    first, second = clients(), clients()
+
+    def squeeze():
+        first.send("tracking", **{**head_at(1), "buttons": [1] * 12})
+
+    def both():
+        squeeze()
+        second.send("tracking", **head_at(2))
+        second.send("button", label="Calibrate")
+
+    served.wait_until(lambda: trackers and controllers, repeat=squeeze)
+    served.wait_until(lambda: second.receive().get(("seat",)) and len(trackers) > 20, repeat=both)
+    assert second.items["seat",] == {"driving": False, "refused": True}
+    assert ("notice",) not in second.items
+    assert {message.transforms[0].translation.z for message in trackers} == {1}
+    first.close()
+    served.wait_until(lambda: not any(controllers[-1].buttons), "the buttons' release")
+    served.wait_until(
+        lambda: trackers[-1].transforms[0].translation.z == 2,
+        repeat=lambda: second.send("tracking", **head_at(2)),
+    )
+
+
+def test_a_silent_driver_is_released_and_then_replaced(served, clients):
+    controllers = served.listen(Joy, "/operator/controllers")
+    first, second = clients(), clients()
+    held = {**NEUTRAL, "axes": [0.5] * 8}
+    served.wait_until(
+        lambda: controllers and controllers[-1].axes[0], repeat=lambda: first.send("tracking", **held)
+    )
+    served.wait_until(lambda: not controllers[-1].axes[0], "the stick's release")
+    served.wait_until(
+        lambda: second.receive().get(("seat",), {}).get("driving"),
+        repeat=lambda: second.send("tracking", **NEUTRAL),
+    )
+    served.wait_until(lambda: first.receive().get(("seat",)) == {"driving": False})
+
+
+def test_wrong_commands_are_counted_and_reach_no_topic(served, clients):
+    trackers = served.listen(MultiDOFJointState, "/operator/trackers")
+    client, before = clients(), drops(served)
+    wrist = [0, 1, 0, 0, 0, 0, 1]
+    texts = [
+        "",
+        "{",
+        "[]",
+        '{"type": 3}',
+        "[" * 10_000,
+        '{"type": "pointer"}',
+        '{"type": "button", "label": []}',
+    ]
+    changes = [
+        {"head": [0, float("nan"), 0, 0, 0, 0, 1]},
+        {"head": [0] * 7},
+        {"head": wrist[:6]},
+        {"head": [10**400, *wrist[1:]]},
+        {"head": ["1"] * 7},
+        {"l": 5},
+        {"l": {"wrist": wrist, "joints": [0] * 75}},
+        {"r": {"grip": None}},
+        {"axes": [2] * 8},
+        {"time": "now"},
+    ]
+    for text in texts:
+        client.send_text(text)
+    for change in changes:
+        client.send("tracking", **{**head_at(9), **change})
+    client.send("skin", body="/operator", name="avatar", value="other.glb")
+    served.wait_until(lambda: drops(served) == before + len(texts) + len(changes) + 1)
+    served.wait_until(lambda: trackers, repeat=lambda: client.send("tracking", **head_at(1)))
+    assert {message.transforms[0].translation.z for message in trackers} == {1}
+
+
+def test_a_large_message_or_a_flood_ends_the_connection(served, clients):
+    def last_drop():
+        return served.diagnostics("/operator/web").get("browser last drop", "")
+
+    large, flood = clients(), clients()
+    large.send("ping", padding="x" * LARGEST_MESSAGE)
+    served.wait_until(lambda: "larger than" in last_drop())
+    with contextlib.suppress(ConnectionError):
+        for _ in range(30_000):
+            flood.send("seen")
+    served.wait_until(lambda: "messages a second" in last_drop())
+    served.wait_until(lambda: served.diagnostics("/operator/web")["browsers"] == "0")
+
+
+def test_a_stalled_client_slows_nobody_and_then_catches_up_at_once(served, clients):
+    stalled, lively = clients(), clients()
+    publisher = served.publisher(MarkerArray, "/scenery")
+    key = ("marker", "/scenery", "ball", 0)
+    for step in range(1, 41):
+        publisher.publish(pack_markers(0, [markers.sphere("ball", (step, 0, 0), 1, RED)]))
+        served.wait_until(lambda step=step: lively.receive().get(key, {}).get("pose", [0])[0] == step)
+    served.wait_until(lambda: stalled.receive().get(key, {}).get("pose", [0])[0] == 40)
+    assert stalled.batches <= 3
+
+
+def test_without_a_browser_the_node_subscribes_to_nothing(served, clients):
+    def topics():
+        return dict(served.probe.get_subscriber_names_and_types_by_node("web", "/operator"))
+
+    client = clients()
+    served.wait_until(lambda: "/operator/joint_states" in topics())
+    assert "/tf" not in topics()
+    client.close()
+    served.wait_until(lambda: not topics())
+    clients()
+    served.wait_until(lambda: "/operator/joint_states" in topics())
