@@ -16,7 +16,7 @@ from rig_nodes.formats.images import texture_from_bytes
 from rig_nodes.formats.text import MEGABYTE, read_bytes
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import Binding, Mesh, Texture, join, strongest_four
-from rig_nodes.model.rotations import nearest_rotation, transform
+from rig_nodes.skinning.bake import bare_binding
 from rig_nodes.skinning.creases import shade_by_angle
 
 _MOST_NODES = 50_000
@@ -96,14 +96,7 @@ def _rig(
             bone_of[-1] = numbers[name] = len(numbers)
     if missing := inverse_binds.keys() - numbers.keys():
         raise InputError(f"its skin uses the joint '{min(missing)}', which the scene lacks; export both")
-    if not numbers:
-        return None, numbers, bone_of
-    rigid = transform(nearest_rotation(np.array(poses)[:, :3, :3]), np.array(poses)[:, :3, 3])
-    return (
-        Binding(tuple(numbers), np.array(parents), rigid, np.zeros((1, 1), int), np.ones((1, 1))),
-        numbers,
-        bone_of,
-    )
+    return bare_binding(list(numbers), parents, np.array(poses)) if numbers else None, numbers, bone_of
 
 
 def _weights(skin: Any, bone_numbers: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -123,11 +116,11 @@ def _surface(triangles: Any, material: Any, file: Path, textures: dict[str, Text
     vertices = triangles.vertex[triangles.vertex_index.ravel()]
     mesh = Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
     diffuse = material.effect.diffuse if material else None
-    for offset, _, _, _, source in triangles.sources.get("COLOR", [])[:1]:
-        return replace(mesh, colors=source.data[triangles.index[..., offset].ravel(), :3])
     if isinstance(diffuse, tuple):
-        return replace(mesh, colors=np.array(diffuse[:3]))
-    if diffuse is None or not triangles.texcoordset:
+        mesh = replace(mesh, colors=np.array(diffuse[:3]))
+    for offset, _, _, _, source in triangles.sources.get("COLOR", [])[:1]:
+        mesh = replace(mesh, colors=source.data[triangles.index[..., offset].ravel(), :3])
+    if not isinstance(diffuse, collada.material.Map) or not triangles.texcoordset:
         return mesh
     name = diffuse.sampler.surface.image.path
     if name not in textures:

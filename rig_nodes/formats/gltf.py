@@ -1,6 +1,7 @@
 """glTF, GLB and VRM scenes to one `Mesh`, in the file's own units and axes."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,8 @@ from rig_nodes.formats.gltf_document import MOST_ELEMENTS, GltfDocument
 from rig_nodes.formats.images import srgb_from_linear, texture_from_bytes
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import Binding, Mesh, Texture, checked_indices, join, strongest_four
-from rig_nodes.model.rotations import matrix_from_rpy, nearest_rotation, transform
-from rig_nodes.skinning.bake import bake
+from rig_nodes.model.rotations import matrix_from_rpy
+from rig_nodes.skinning.bake import bake, bare_binding
 from rig_nodes.skinning.creases import shade_by_angle
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
@@ -26,13 +27,8 @@ def gltf_mesh(document: GltfDocument) -> Mesh:
     parts = _parts(document)
     inverse_binds = {node: _inverse_binds(document, node) for node in parts}
     poses = _bind_poses(document, parts, inverse_binds)
-    bone_of, parents = _bones(document, list(parts))
-    bones = list(parents)
-    rig = None
-    if bones:
-        rigid = transform(nearest_rotation(poses[bones, :3, :3]), poses[bones, :3, 3])
-        names = tuple(document.names[node] for node in bones)
-        rig = Binding(names, np.array(list(parents.values())), rigid, np.zeros((1, 1), int), np.ones((1, 1)))
+    skins = {document.nodes[node]["skin"] for node in parts if "skin" in document.nodes[node]}
+    bone_of, rig = _bones(document, skins, poses)
     meshes = []
     for node, primitives in parts.items():
         for mesh, influences in primitives:
@@ -107,8 +103,10 @@ def _primitive(
         slots, weights = strongest_four(np.maximum(weights.astype(float), 0), np.where(weights > 0, slots, 0))
         weights[weights.sum(axis=1) == 0, 0] = 1  # viewers draw a vertex without weights on the first joint
         # This binding only carries the weights through the splitting and dropping of vertices.
-        anywhere = np.tile(np.eye(4), (len(joints), 1, 1))
-        mesh = replace(mesh, binding=Binding(("",) * len(joints), joints * 0 - 1, anywhere, slots, weights))
+        carrier = bare_binding(
+            [""] * len(joints), [-1] * len(joints), np.tile(np.eye(4), (len(joints), 1, 1))
+        )
+        mesh = replace(mesh, binding=replace(carrier, bones=slots, weights=weights))
     mesh = mesh.subset(np.arange(len(triangles))) if "NORMAL" in attributes else shade_by_angle(mesh)
     return mesh, mesh.binding and (joints[mesh.rig.bones], mesh.rig.weights)
 
@@ -192,9 +190,10 @@ def _bind_poses(
     return poses[:-1]
 
 
-def _bones(document: GltfDocument, mesh_nodes: list[int]) -> tuple[np.ndarray, dict[int, int]]:
-    """Return the bone that each node rides on, and for each bone's node its parent bone, parents first."""
-    skins = {document.nodes[node]["skin"] for node in mesh_nodes if "skin" in document.nodes[node]}
+def _bones(
+    document: GltfDocument, skins: Iterable[int], poses: np.ndarray
+) -> tuple[np.ndarray, Binding | None]:
+    """Return the bone that each node rides on, and the skins' bones, parents first, without weights."""
     joints = {joint for skin in skins for joint in document.item("skins", skin)["joints"]}
     joints.update(document.humanoid().values())
     bone_of = np.full(len(document.nodes) + 1, -1)
@@ -203,4 +202,11 @@ def _bones(document: GltfDocument, mesh_nodes: list[int]) -> tuple[np.ndarray, d
         bone_of[node] = len(parents) if node in joints else bone_of[parent]
         if node in joints:
             parents[node] = int(bone_of[parent])
-    return np.maximum(bone_of, 0), parents
+    names = [document.names[node] for node in parents]
+    rig = bare_binding(names, list(parents.values()), poses[list(parents)]) if parents else None
+    return np.maximum(bone_of, 0), rig
+
+
+def gltf_skeleton(document: GltfDocument) -> Binding | None:
+    """Return the bones of a file that holds no mesh."""
+    return _bones(document, range(len(document.json.get("skins", []))), _bind_poses(document, {}, {}))[1]

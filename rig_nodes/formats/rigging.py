@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from rig_nodes.formats.bvh import read_bvh
-from rig_nodes.formats.gltf_document import GLTF_FROM_ROS
-from rig_nodes.formats.meshes import GLTF_SUFFIXES, read_mesh
+from rig_nodes.formats.gltf import gltf_skeleton
+from rig_nodes.formats.gltf_document import GLTF_FROM_ROS, GltfDocument
+from rig_nodes.formats.meshes import GLTF_SUFFIXES, read_mesh, reading
 from rig_nodes.formats.operator import load_operator
 from rig_nodes.formats.urdf import load_urdf
 from rig_nodes.model.errors import InputError, unknown_name
@@ -94,7 +95,15 @@ def read_bones(path: Path) -> tuple[Bones, np.ndarray]:
         return Bones(bvh.names, np.array(bvh.parents), poses, [not c for c in bvh.channels]), np.eye(4)
     if suffix not in (skinned := (*GLTF_SUFFIXES, ".dae")):
         raise unknown_name("kind of skeleton file", suffix, (*URDF_SUFFIXES, ".bvh", *skinned), str(path))
-    rig = read_mesh(path).binding
+    rig = _rig_of(path)
     if rig is None:
         raise InputError(f"{path}: it has no skin, so no skeleton; give a skinned file, a URDF or a BVH")
     return own_bones(rig), np.eye(4)
+
+
+def _rig_of(path: Path) -> Binding | None:
+    if path.suffix.lower() in GLTF_SUFFIXES:
+        with reading(path):
+            if not (document := GltfDocument(path)).json.get("meshes"):
+                return gltf_skeleton(document)
+    return read_mesh(path).binding

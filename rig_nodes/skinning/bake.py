@@ -1,10 +1,18 @@
-"""Linear skinning applied once and for good, by transforms that may stretch and mirror."""
+"""Taking stretch and mirroring out of a rig and into its vertices, so that its bones are rigid."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rig_nodes.model.mesh import Mesh
+from rig_nodes.model.mesh import Binding, Mesh
+from rig_nodes.model.rotations import nearest_rotation, transform
+
+
+def bare_binding(names: Sequence[str], parents: Sequence[int], poses: np.ndarray) -> Binding:
+    """Return bones at affine (B, 4, 4) poses made rigid, with the weights of no vertices yet."""
+    rigid = transform(nearest_rotation(poses[:, :3, :3]), poses[:, :3, 3])
+    return Binding(tuple(names), np.array(parents), rigid, np.zeros((0, 1), int), np.zeros((0, 1)))
 
 
 def bake(mesh: Mesh, transforms: np.ndarray, bones: np.ndarray, weights: np.ndarray) -> Mesh:

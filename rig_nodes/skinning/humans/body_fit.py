@@ -52,18 +52,23 @@ def _fit_joints(corners: np.ndarray) -> dict[str, np.ndarray]:
     if not (0.03 < depth < 0.6 and 0.25 < width < 1.8):
         raise InputError(f"{_NOT_HUMAN}: it is {width:.2f} times as wide as tall, and {depth:.2f} as deep")
     points = surface_samples(corners, _SAMPLES)
-    joints = {}
+    joints, fingers, hands = {}, {}, {}
     for side, mirror in zip(SIDES, np.array([(1, 1, 1), (1, -1, 1)]), strict=True):
         half = (points * mirror)[points[:, 1] * mirror[1] >= 0]
         armpit, on_arm = _arm_region(half)
         own = _arm(half[on_arm], armpit)
         own |= _leg(half[~on_arm], own["shoulder"][2])
-        hand = half[on_arm][(half[on_arm] - own["wrist"]) @ unit(own["hand_end"] - own["wrist"]) > 0] * mirror
+        hands[side] = (
+            half[on_arm][(half[on_arm] - own["wrist"]) @ unit(own["hand_end"] - own["wrist"]) > 0] * mirror
+        )
         own["collar"] = own["shoulder"] * (1, 0.2, 1)
         own["forearm"] = (own["elbow"] + own["wrist"]) / 2
         joints |= {f"{side}_{name}": point * mirror for name, point in own.items()}
-        joints |= fit_fingers(side, corners, joints[f"{side}_wrist"], joints[f"{side}_hand_end"])
-        joints |= palm_points(side, joints, hand)
+        fingers[side] = fit_fingers(side, corners, joints[f"{side}_wrist"], joints[f"{side}_hand_end"])
+    if len(fingers["l"]) == len(fingers["r"]):  # hands that differ have not been understood
+        joints |= fingers["l"] | fingers["r"]
+    for side in SIDES:
+        joints |= palm_points(side, joints, hands[side])
     return joints | _spine(points, joints)
 
 

@@ -39,7 +39,7 @@ def complete_joints(joints: Points, vertices: np.ndarray, shares: Points, wanted
 
 
 def _foot(side: str, joints: Points, foot: np.ndarray, wanted: Points) -> Points:
-    """Slide the ankle along the shank to the operator's height above the sole, so that the foot keeps its shape."""
+    """Slide the ankle along the shank to the operator's ankle height, so that the foot keeps its shape."""
     ankle, knee = joints[f"{side}_ankle"], joints[f"{side}_knee"]
     if not len(foot):
         return {f"{side}_toe_tip": ankle + FORWARD}
@@ -68,7 +68,7 @@ def _finger(links: list[str], joints: Points, end: np.ndarray, wanted: Points, w
 
 
 def palm_points(side: str, joints: Points, hand: np.ndarray) -> Points:
-    """Return a point along the hand and one toward its thumb side, from its fingers or else its (n, 3) surface."""
+    """Return a point along the hand and one toward its thumb, from its fingers or its (n, 3) surface."""
     shoulder, elbow, wrist = (joints[f"{side}_{name}"] for name in ("shoulder", "elbow", "wrist"))
     knuckles = [joints[name] for finger in FINGERS[1:] if (name := finger_links(side, finger)[0]) in joints]
     thumb = joints.get(f"{side}_thumb_proximal")

@@ -13,9 +13,11 @@ from rig_nodes.model.rotations import unit
 from rig_nodes.skinning.humans.stance import surface_samples
 from rig_nodes.skinning.topology import distinct_rows, parts
 
-_CELLS = 130  # along the hand
 _SLICES = 50
-_SHORTEST = 6  # slices of a finger
+_SHORTEST = 3  # slices of anything that may be a digit
+
+# Cells along the hand, and the slices that a digit must have. Fingers held together need the closer look.
+_ATTEMPTS = ((130, (6,)), (300, (6, _SHORTEST)))
 
 # Where the joints are along a digit, from its first joint to its tip.
 _FINGER_JOINTS = (0, 0.47, 0.76, 1)
@@ -48,24 +50,33 @@ def fit_fingers(side: str, corners: np.ndarray, wrist: np.ndarray, end: np.ndarr
     near = ((np.linalg.norm(offsets, axis=2) < 1.15) & (offsets @ ahead > 0)).any(axis=1)
     if not near.any():
         return {}
-    points = surface_samples(offsets[near], 150_000)
-    points = points[(points @ ahead > 0) & (np.linalg.norm(points, axis=1) < 1.2)]
-    digits = _digits(points) if len(points) else []
-    if len(digits) not in DIGIT_NAMES:
-        return {}
-    thumb = min(digits, key=lambda line: np.linalg.norm(line[0]) + np.linalg.norm(line[-1]))
-    others = [line for line in digits if line is not thumb]
-    if min(np.linalg.norm(line[0]) for line in others) < np.linalg.norm(thumb[0]):
-        return {}
-    others.sort(key=lambda line: np.linalg.norm(line[0] - thumb[0]))
+    digits: list[np.ndarray] = []
+    for cells, shortest in _ATTEMPTS:
+        points = surface_samples(offsets[near], 6 * cells**2)
+        points = points[(points @ ahead > 0) & (np.linalg.norm(points, axis=1) < 1.2)]
+        lines = _digits(points, cells) if len(points) else []
+        digits = max(digits, *(_in_order(lines, least) for least in shortest), key=len)
+        if len(digits) == len(FINGERS) or not lines:
+            break
     joints = {}
-    for finger, line in zip(DIGIT_NAMES[len(digits)], [thumb, *others], strict=True):
+    for finger, line in zip(DIGIT_NAMES.get(len(digits), ()), digits, strict=True):
         if finger == "thumb":
             found = along_path(np.vstack([0.4 * line[0], line]), _THUMB_JOINTS)
         else:
             found = along_path(np.vstack([_knuckle(line), line]), _FINGER_JOINTS)
         joints |= dict(zip(finger_links(side, finger), wrist + length * found, strict=True))
     return joints
+
+
+def _in_order(lines: list[np.ndarray], shortest: int) -> list[np.ndarray]:
+    """Return the lines of at least `shortest` slices from the thumb on, or none if they are not a hand's."""
+    lines = [line for line in lines if len(line) >= shortest - 1]
+    if len(lines) not in DIGIT_NAMES:
+        return []
+    thumb = min(lines, key=lambda line: np.linalg.norm(line[0]))
+    if np.linalg.norm(thumb[0]) > 0.7 or np.linalg.norm(thumb[-1]) > 0.9:
+        return []
+    return sorted(lines, key=lambda line: 0 if line is thumb else np.linalg.norm(_knuckle(line) - thumb[0]))
 
 
 def _knuckle(line: np.ndarray) -> np.ndarray:
@@ -75,17 +86,18 @@ def _knuckle(line: np.ndarray) -> np.ndarray:
     return line[0] + hidden * unit(unit(line[0] - line[len(line) // 2]) - unit(line[0]))
 
 
-def _digits(points: np.ndarray) -> list[np.ndarray]:
+def _digits(points: np.ndarray, cells: int) -> list[np.ndarray]:
     """Return each digit's middle line from web to tip, given surface points about a wrist at the origin."""
-    cells = np.floor(points * _CELLS)
-    kept = distinct_rows(cells)[0]
-    points, pairs = points[kept], cKDTree(cells[kept]).query_pairs(1.8, output_type="ndarray")
+    places = np.floor(points * cells)
+    kept = distinct_rows(places)[0]
+    points, pairs = points[kept], cKDTree(places[kept]).query_pairs(1.8, output_type="ndarray")
     reach = np.linalg.norm(points, axis=1)
     slices = (reach * _SLICES).astype(int)
     growing: dict[int, list[np.ndarray]] = {}  # by the point that each began at
     finished: dict[int, list[np.ndarray]] = {}
+    piece, pair_slices = np.arange(len(points)), slices[pairs].min(axis=1)
     for level in range(slices.max(), _SLICES // 5, -1):
-        piece = parts(len(points), pairs[slices[pairs].min(axis=1) >= level])
+        piece = parts(len(points), piece[pairs[pair_slices == level]])[piece]
         for label in np.unique(piece[slices == level]):
             ring = np.flatnonzero((piece == label) & (slices == level))
             tips = sorted((tip for tip in growing if piece[tip] == label), key=lambda tip: -reach[tip])

@@ -68,7 +68,7 @@ def _arm(at: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _finger(wrist: np.ndarray, bones: np.ndarray, finger: str) -> list[np.ndarray]:
-    """Return the frames of three bones. A thumb rolls as it leaves the palm's plane, and a finger does not."""
+    """Return the frames of three bones. Only a thumb rolls as it leaves the palm's plane."""
     frame = frame_from_xz(bones[0], 0.2 * wrist[:, 2] - wrist[:, 0]) if finger == "thumb" else wrist
     frames = []
     for bone in bones:

@@ -50,7 +50,7 @@ def retarget(mesh: Mesh, bones: Mapping[str, int], operator: Skeleton) -> Mesh:
 
 
 def _upright_from_file(mesh: Mesh, joints: Points, wanted: Points) -> np.ndarray:
-    """Return the transform that stands the figure in ROS's axes, with its shoulders at the operator's height."""
+    """Return the transform to ROS's axes that makes the figure's shoulders as high as the operator's."""
     up = middle(joints, "shoulder") - middle(joints, "ankle")
     left = joints["l_shoulder"] + joints["l_hip"] - joints["r_shoulder"] - joints["r_hip"]
     short = [

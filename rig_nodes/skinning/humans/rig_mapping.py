@@ -76,10 +76,9 @@ def _by_name(rig: _Rig) -> dict[str, int]:
     except InputError:
         return {}
     # In a rig that splits its limbs into more bones, counting back from the end stops short.
-    for trunk, (first, _, last) in ("torso", _ARM), ("body", _LEG):
-        if rig.gap(found[f"l_{first}"], found[f"l_{last}"]) < 0.55 * rig.gap(
-            found[trunk], found[f"l_{last}"]
-        ):
+    for trunk, (first, _, last), least in ("torso", _ARM, 0.42), ("body", _LEG, 0.6):
+        end = found[f"l_{last}"]
+        if rig.gap(found[f"l_{first}"], end) < least * rig.gap(found[trunk], end):
             return {}
     return {link: found[link] for link in REQUIRED_LINKS}
 
@@ -104,10 +103,12 @@ def _by_structure(rig: _Rig, mesh: Mesh) -> dict[str, int]:
             else:
                 shares, stations = path[0, 2] - path[:, 2], _LEG_STATIONS
             triples = np.array(list(combinations(range(len(chain)), 3)))
-            best = triples[((shares[triples] - shares[-1] * np.array(stations)) ** 2).sum(axis=1).argmin()]
+            misfits = ((shares[triples] / (shares[-1] or 1.0) - stations) ** 2).sum(axis=1)
+            branching = np.array([len(rig.children(bone)) > 1 for bone in chain])  # into fingers
+            best = triples[np.argmin(misfits - 0.02 * branching[triples[:, 2]] * (parts == _ARM))]
             found |= {f"{side}_{part}": chain[i] for part, i in zip(parts, best, strict=True)}
     if above := rig.after_fork(strongest[z.argmax()], found["l_wrist"]):
-        level = (0.6 * rig.joints[found["l_shoulder"]] + 0.4 * mesh.vertices[z.argmax()]) @ rotation[2]
+        level = (0.67 * rig.joints[found["l_shoulder"]] + 0.33 * mesh.vertices[z.argmax()]) @ rotation[2]
         found["head"] = min(above, key=lambda bone: abs(rig.joints[bone] @ rotation[2] - level))
     return found
 
@@ -151,7 +152,7 @@ def _fingers(rig: _Rig, side: str, wrist: int) -> dict[str, int]:
     if not named and len(chains) in DIGIT_NAMES:
         thumb = min(chains, key=lambda chain: rig.gap(wrist, chain[-1]) + rig.gap(wrist, chain[1]))
         chains.sort(key=lambda chain: (chain is not thumb, rig.gap(thumb[1], chain[1])))
-        if rig.gap(wrist, thumb[0]) < 0.5 * rig.gap(wrist, chains[1][-1]):
+        if rig.gap(wrist, thumb[0]) < 0.4 * max(rig.gap(wrist, chain[-1]) for chain in chains):
             named = dict(zip(DIGIT_NAMES[len(chains)], chains, strict=True))
     found = {}
     for finger, chain in named.items():

@@ -83,16 +83,17 @@ def _asymmetry(points: np.ndarray, axis: np.ndarray) -> float:
 
 
 def _uprightness(sideways: np.ndarray, heights: np.ndarray) -> float:
-    """Score an up axis. A head is on the middle line where legs are beside it, and the top half is bulkier."""
+    """Score an up axis. A head is on the middle line where legs are beside it, and hands are not low."""
     levels = (heights - heights.min()) / np.ptp(heights)
-    central = np.abs(sideways) < 0.015 * np.ptp(heights)
-    return float(
-        len(np.unique((40 * levels[central & (levels > 0.65)]).astype(int))) / 14 + 5 * levels.mean()
+    filled = (
+        np.bincount((39.9 * levels[np.abs(sideways) < 0.015 * np.ptp(heights)]).astype(int), minlength=40) > 0
     )
+    hands = levels[np.abs(sideways) > 0.9 * np.abs(sideways).max()].mean()
+    return float(filled[-14:].mean() + filled[-5:].mean() + 3 * hands + 3 * levels.mean())
 
 
 def _toes_ahead(depths: np.ndarray, heights: np.ndarray, forward: np.ndarray, up: np.ndarray) -> bool:
-    """Say whether the feet stick out along `forward`. Without feet, y-up figures face +z and z-up ones -y."""
+    """Say whether the feet stick out along `forward`. Without feet, y-up faces +z and z-up faces -y."""
     levels = (heights - heights.min()) / np.ptp(heights)
     feet, shins = depths[levels < 0.04], depths[(levels > 0.08) & (levels < 0.16)]
     lead = (feet.min() + feet.max() - shins.min() - shins.max()) / 2 if len(shins) else 0.0
