@@ -68,10 +68,11 @@ def generate_messages(package: str, messages: Mapping[str, str], prefix: Path) -
 
 
 def _cmake(package: str, arguments: Sequence[str]) -> None:
+    prefixes = os.pathsep.join(filter(None, [sys.prefix, os.environ.get("AMENT_PREFIX_PATH")]))
     environment = {
         **os.environ,
-        "AMENT_PREFIX_PATH": sys.prefix,
-        "CMAKE_PREFIX_PATH": sys.prefix,
+        "AMENT_PREFIX_PATH": prefixes,
+        "CMAKE_PREFIX_PATH": prefixes,
         "PATH": f"{sys.prefix}/bin{os.pathsep}{os.environ.get('PATH', '')}",
     }
     cure = "it needs the extra [ros], g++, make and Python's headers"

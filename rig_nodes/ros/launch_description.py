@@ -19,6 +19,7 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from rig_nodes.formats.scenes import Scene, find_scene, read_scene
+from rig_nodes.model.errors import InputError
 from rig_nodes.ros.environment import launcher_prefix, scene_environment
 from rig_nodes.ros.preparation import prepare
 from rig_nodes.ros.restarts import RESPAWN_DELAY, Restarts, Verdict
@@ -65,11 +66,13 @@ def _node_action(node: PlannedNode, restarts: Restarts) -> Any:
         if context.is_shutdown:
             return []
         verdict = restarts.judge(node.label, event.returncode)
+        if verdict in (Verdict.REFUSED, Verdict.BROKEN):
+            raise InputError(
+                f"{node.label} {verdict.value}"
+            )  # the only way to make launch exit with a failure
         actions = [LogInfo(msg=f"{node.label} {verdict.value}")]
         if verdict is Verdict.RESPAWN:
             actions.append(TimerAction(period=RESPAWN_DELAY, actions=[_node_action(node, restarts)]))
-        elif verdict is not Verdict.DONE:
-            actions.append(Shutdown(reason=verdict.value))
         return actions
 
     return Node(

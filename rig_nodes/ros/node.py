@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -128,7 +129,7 @@ class RigNode(Node):
         def receive(data: bytes) -> None:
             meter.messages += 1
             try:
-                message = data if raw else _deserialize(data, kind)
+                message = data if raw else deserialize(data, kind)
                 if delivery is STREAM and hasattr(message, "header"):
                     self._check_stamp(message, order, meter)
                 handler(message)
@@ -169,6 +170,15 @@ class RigNode(Node):
             return response
 
         self.create_service(Trigger, name, serve)
+
+    @contextmanager
+    def receiving(self, source: str) -> Iterator[None]:
+        """Count one message from a device, and an InputError in the block as its drop."""
+        self.health.inputs.setdefault(source, Meter()).messages += 1
+        try:
+            yield
+        except InputError as error:
+            self.drop(source, str(error))
 
     def drop(self, source: str, reason: str) -> None:
         """Count one refused message from `source`, and now and then log why."""
@@ -218,8 +228,11 @@ class RigNode(Node):
             order.forget()
 
     def _overrides(self, topic: str, side: str) -> QoSOverridingOptions:
-        """Check the overrides given for this topic, since rclpy would end in a traceback."""
-        prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{side}."
+        """Check the topic's name and its overrides, since rclpy would end in a traceback."""
+        try:
+            prefix = f"qos_overrides.{self.resolve_topic_name(topic)}.{side}."
+        except RuntimeError:
+            raise InputError(f"'{topic}' cannot name a topic; use letters, digits, _ and /") from None
         for name, given in self._parameter_overrides.items():
             policy = name.removeprefix(prefix)
             if policy in qos.CHOICES and policy != name:
@@ -246,7 +259,7 @@ class RigNode(Node):
         self._diagnostics.publish(report)
 
 
-def _deserialize(data: bytes, kind: type) -> Any:
+def deserialize(data: bytes, kind: type) -> Any:
     try:
         return deserialize_message(data, kind)
     except (RuntimeError, ValueError, MemoryError, SystemError) as error:

@@ -32,12 +32,21 @@ COMMON = {
     "id": Argument("The operator's namespace, and the suffix of its frames", default="operator"),
     "params": Argument("A ROS 2 parameter file that overrides the scene's values", "file"),
     "avatar": Argument("A mesh file to wear", "file", ("/operator/skin.avatar", "/operator/web.avatar")),
-    "height": Argument("The operator's height, m", "number", ("/operator/body.height",)),
-    "mass": Argument("The operator's mass, kg", "number", ("/operator/body.mass",)),
+    "height": Argument(
+        "The operator's height, m", "number", ("/operator/body.height", "/operator/replay.height")
+    ),
+    "mass": Argument("The operator's mass, kg", "number", ("/operator/body.mass", "/operator/replay.mass")),
     "calibration": Argument("The operator's calibration file", "path", ("/operator/body.calibration",)),
     "loop": Argument("Play the recording again and again", "flag", ("/operator/replay.loop",)),
     "speed": Argument("Play the recording this many times as fast", "number", ("/operator/replay.speed",)),
     "axes": Argument("A tracker table's axes: ros, openxr or unity", sets=("/operator/replay.axes",)),
+    "unit": Argument("A recording's unit of length, such as cm", sets=("/operator/replay.unit",)),
+    "up": Argument("A BVH file's up axis", sets=("/operator/replay.up",)),
+    "rate": Argument("A recording's frames a second", "number", ("/operator/replay.rate",)),
+    "calibrate": Argument(
+        "Seconds of T-pose that a recording starts with", "number", ("/operator/replay.calibrate",)
+    ),
+    "trackers": Argument("The roles to play, joined by commas", sets=("/operator/replay.trackers",)),
     "port": Argument("The page's port", "integer", ("/operator/web.port",)),
 }
 

@@ -151,11 +151,11 @@ class Graph:
         self.wait_until(lambda: publisher.get_subscription_count() >= subscribers, f"a subscriber to {topic}")
         return publisher
 
-    def call(self, kind, service, request=None):
+    def call(self, kind, service, request=None, repeat=None):
         client = self.probe.create_client(kind, service)
-        self.wait_until(client.service_is_ready, f"the service {service}")
+        self.wait_until(client.service_is_ready, f"the service {service}", repeat=repeat)
         future = client.call_async(request or kind.Request())
-        self.wait_until(future.done, f"an answer from {service}")
+        self.wait_until(future.done, f"an answer from {service}", repeat=repeat)
         return future.result()
 
     def diagnostics(self, node):
