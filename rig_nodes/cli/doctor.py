@@ -99,7 +99,7 @@ def _ros() -> Iterator[Finding]:
     )
     if Path("/dev/shm").is_dir():
         free = shutil.disk_usage("/dev/shm").free // 2**20
-        cure = f"only {free} MB free, so the skin may stutter; run fastdds shm clean, or Docker with --shm-size=256m"
+        cure = f"only {free} MB free; run fastdds shm clean, or Docker with --shm-size=256m"
         yield Finding("shared memory", f"{free} MB free" if free >= _SHARED_MEMORY_MB else None, cure)
     launch = shutil.which("ros2") if _importable("launch_ros") else None
     yield Finding("ros2 launch", launch, "comes with a full ROS 2; rig run starts the same scenes")

@@ -19,7 +19,7 @@ _MANUS_FINGERS = ("thumb", "index", "middle", "ring", "pinky")
 
 
 class Lines:
-    """Whole lines from a byte stream. The first is discarded, since the port may have opened in its middle."""
+    """Whole lines from a byte stream. The first is discarded, since the port may have opened within it."""
 
     def __init__(self) -> None:
         self._rest, self._started = b"", False

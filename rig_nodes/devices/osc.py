@@ -44,7 +44,7 @@ def _from_unity(poses: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 class OscTrackers:
     """Collects messages, which carry one tracker each or half of one, into whole samples.
 
-    `numbers` gives the roles of VRChat's trackers 1 to 8, and `serials` those of VMC devices. Times are seconds.
+    `numbers` gives the roles of VRChat's trackers 1 to 8, and `serials` those of VMC devices.
     """
 
     def __init__(self, numbers: Sequence[str], serials: Mapping[str, str], timeout: float) -> None:

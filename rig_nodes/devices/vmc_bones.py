@@ -51,7 +51,7 @@ BONES = frozenset(["root", *_PARENTS, *(bone for bones in _FINGER_BONES.values()
 
 
 def sample_from_bones(bones: Mapping[str, np.ndarray]) -> Sample:
-    """Return what follows from each bone's (7,) pose in its parent. Roles whose bones are missing are left out."""
+    """Return what follows from each bone's (7,) pose in its parent. A missing bone leaves its roles out."""
     if not bones:
         return Sample()
     local = dict(zip(bones, transform_from_pose(list(bones.values())), strict=True))

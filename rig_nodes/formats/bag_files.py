@@ -128,7 +128,7 @@ def _number(path: Path) -> tuple[int, str]:
 
 
 def _whole(file: Path, copy: Path) -> Path:
-    """Return a path to the file's whole content: a mended copy if it was cut off. The original is only read."""
+    """Return a path to the file's whole content: a mended copy, if it was cut off."""
     journals = [end for end in ("-journal", "-wal") if Path(f"{file}{end}").exists()]
     if copy.suffix == ".db3" and journals:
         for end in "", *journals:

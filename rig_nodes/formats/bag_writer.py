@@ -141,7 +141,7 @@ class BagWriter:
         return InputError(f"{self.path}: cannot write on: {error}; the bag keeps what came before")
 
     def _write_metadata(self) -> None:
-        """Write what the library does only on closing. As JSON, which is YAML, it is quick enough to repeat."""
+        """Write what the library does only on closing. JSON is YAML, and quick enough to repeat."""
         writer = self._writer
         count = sum(writer.counts.values())
         span = {

@@ -39,7 +39,7 @@ _DECODERS: dict[str, Callable[[Any], _Sample]] = {
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """One namespace of a bag. Times are seconds on one clock, and the first sample of any track is at zero."""
+    """One namespace of a bag. Times are seconds on one clock, which starts with the first sample."""
 
     namespace: str
     trackers: TrackerTrack | None = None
@@ -100,7 +100,7 @@ def _choose_namespace(bag: Bag, wanted: str | None) -> str:
     if not spaces:
         raise InputError(
             f"{bag.path}: no topic is called {', '.join(_DECODERS)}; it has {', '.join(list(bag.topics)[:20])}. "
-            "Other pose topics play through ros2 bag play and the node `poses`"
+            "Other poses play through ros2 bag play and input:=poses"
         )
     if wanted is None and len(spaces) == 1:
         return spaces[0]
@@ -115,7 +115,9 @@ def _stamps_are_sound(clocks: np.ndarray) -> bool:
     stamps, recorded = clocks[np.argsort(clocks[:, 1], kind="stable")].T
     steps = np.diff(stamps)
     jumps = (steps < -_CLOCK_TOLERANCE) | (steps - 10 * np.diff(recorded) > _CLOCK_TOLERANCE)
-    return not jumps.any() and (len(stamps) < 2 or (np.count_nonzero(stamps) > len(stamps) / 2 and steps.any()))
+    return not jumps.any() and (
+        len(stamps) < 2 or (np.count_nonzero(stamps) > len(stamps) / 2 and steps.any())
+    )
 
 
 def _table(nanoseconds: np.ndarray, samples: list[_Sample]) -> tuple[np.ndarray, list[str], np.ndarray]:

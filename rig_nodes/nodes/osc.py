@@ -26,7 +26,7 @@ class Osc(RigNode):
     def __init__(self) -> None:
         super().__init__("osc")
         self._messages = device_module("osc_packets", "python-osc").osc_messages
-        host = self.parameter("host", "127.0.0.1", "The address to listen on; OSC has no authentication")
+        host = self.parameter("address", "127.0.0.1", "The address to listen on; OSC has no authentication")
         ports = self.parameter("ports", [39539, 9000], "UDP ports to listen on", minimum=0, maximum=65535)
         numbers = self.parameter(
             "numbers", SLIMEVR_NUMBERS, "Roles of VRChat trackers 1 to 8", choices=[*ROLES, "none"]
@@ -57,7 +57,7 @@ class Osc(RigNode):
                 listener.setblocking(False)
                 sockets.append(listener)
         if not sockets:
-            raise InputError(f"{'; '.join(failures) or 'no port'}; set the parameters host and ports")
+            raise InputError(f"{'; '.join(failures) or 'no port'}; set the parameters address and ports")
         self.problem("ports", "; ".join(failures) or None)
         self.health.values["ports"] = " ".join(str(each.getsockname()[1]) for each in sockets)
         self.get_logger().info(f"listening for OSC on {host}, UDP {self.health.values['ports']}")

@@ -97,7 +97,7 @@ def _matches(topic: str, patterns: list[str]) -> bool:
 
 
 def _unused(path: Path) -> Path:
-    """Return the path, or the first of path_2, path_3 ... that is free, where a respawned recorder goes on."""
+    """Return the first of path, path_2, path_3 ... that is free, so that a respawned recorder goes on."""
     candidates = (Path(f"{path}_{number}") if number > 1 else path for number in count(1))
     return next(candidate for candidate in candidates if not candidate.exists())
 

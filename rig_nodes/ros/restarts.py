@@ -17,7 +17,7 @@ class Verdict(Enum):
 
 
 class Restarts:
-    """Status 0 is done and 2 is bad input. Anything else is respawned, unless the node itself keeps failing."""
+    """Status 0 is done and 2 is bad input. Anything else is respawned, unless it keeps happening."""
 
     def __init__(self) -> None:
         self._crashes: dict[str, list[float]] = defaultdict(list)

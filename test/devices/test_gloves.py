@@ -172,10 +172,12 @@ def test_calibration_maps_the_two_poses_and_is_there_after_a_restart(graph):
 
 MANUS = {
     "ManusErgonomics": "string type\nfloat32 value\n",
-    "ManusRawNode": "int32 node_id\nint32 parent_node_id\nstring joint_type\nstring chain_type\ngeometry_msgs/Pose pose\n",
+    "ManusRawNode": (
+        "int32 node_id\nint32 parent_node_id\nstring joint_type\nstring chain_type\ngeometry_msgs/Pose pose\n"
+    ),
     "ManusGlove": (
-        "int32 glove_id\nstring side\nint32 raw_node_count\nManusRawNode[] raw_nodes\nint32 ergonomics_count\n"
-        "ManusErgonomics[] ergonomics\ngeometry_msgs/Quaternion raw_sensor_orientation\n"
+        "int32 glove_id\nstring side\nint32 raw_node_count\nManusRawNode[] raw_nodes\n"
+        "int32 ergonomics_count\nManusErgonomics[] ergonomics\ngeometry_msgs/Quaternion raw_sensor_orientation\n"
         "int32 raw_sensor_count\ngeometry_msgs/Pose[] raw_sensor\n"
     ),
 }
@@ -192,7 +194,8 @@ def glove(side, **bent):
 rclpy.init()
 node = rclpy.create_node("manus")
 first, second = (node.create_publisher(ManusGlove, f"manus_glove_{number}", 10) for number in (0, 1))
-for wrong in itertools.cycle([glove("Invalid"), ManusGlove(side="Left"), glove("Left", RingSpread=float("nan"))]):
+wrongs = glove("Invalid"), ManusGlove(side="Left"), glove("Left", RingSpread=float("nan"))
+for wrong in itertools.cycle(wrongs):
     first.publish(glove("Right", IndexPIPStretch=70.0, PinkyMCPSpread=-12.0))
     for message in glove("left", ThumbMCPStretch=20.0, ThumbDIPStretch=45.0, IndexSpread=8.0), wrong:
         second.publish(message)

@@ -1,0 +1,74 @@
+"""Upstream's `colcon build` and `ros2 launch`, wherever they exist. ROS 2 from wheels has neither."""
+
+import importlib.util
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+from support.data import ROOT
+
+if not (importlib.util.find_spec("launch_ros") and shutil.which("ros2") and shutil.which("colcon")):
+    pytest.skip("needs a ROS 2 with launch_ros, and colcon", allow_module_level=True)
+
+from support.ros import is_running
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    subprocess.run(["colcon", "build", "--paths", ROOT], cwd=folder, check=True)
+    return folder
+
+
+def launch(graph, workspace, *arguments):
+    script = 'cd "$0" && . install/local_setup.sh && exec ros2 launch rig_nodes "$@"'
+    return graph.start("sh", "-c", script, workspace, *arguments)
+
+
+def test_the_avatar_runs_respawns_and_stops_cleanly(graph, workspace):
+    scene = launch(graph, workspace, "avatar.launch.py", "id:=ada", "rviz:=false", "port:=0")
+    tf, skin = graph.listen(TFMessage, "/tf"), graph.listen(MarkerArray, "/ada/skin", raw=True)
+    graph.wait_until(lambda: tf and len(skin) > 3, "/tf and the skin", timeout=280)
+    assert "head_ada" in {edge.child_frame_id for edge in tf[0].transforms}
+    assert all(str(workspace) in command for command in scene.children().values())
+
+    victim = scene.node_pid("kinematics")
+    os.kill(victim, signal.SIGKILL)
+    graph.wait_until(lambda: scene.node_pid("kinematics") not in (None, victim), "a new process")
+    graph.diagnostics("/ada/kinematics")
+
+    children = scene.children()
+    assert scene.interrupt() == 0
+    assert "Traceback" not in scene.log
+    assert not any(map(is_running, children))
+
+
+def test_no_node_outlives_a_killed_launch(graph, workspace):
+    scene = launch(graph, workspace, "avatar.launch.py", "input:=topics", "rviz:=false", "web:=false")
+    graph.diagnostics("/operator/kinematics")
+    children = scene.children()
+    scene.kill()
+    graph.wait_until(lambda: not any(map(is_running, children)), "the nodes' end")
+
+
+def test_a_misspelt_argument_is_refused(graph, workspace):
+    scene = launch(graph, workspace, "avatar.launch.py", "heigth:=1.8")
+    assert scene.wait() != 0
+    assert "Did you mean 'height'" in scene.log
+
+
+def test_a_refused_value_stops_the_launch_with_a_failure(graph, workspace):
+    scene = launch(graph, workspace, "avatar.launch.py", "height:=180", "rviz:=false", "web:=false")
+    assert scene.wait() != 0
+    assert "refused its input" in scene.log
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "launch").glob("*.launch.py")))
+def test_every_launch_file_runs_for_its_duration(graph, workspace, name):
+    scene = launch(graph, workspace, name, "duration:=3", "rviz:=false", "web:=false")
+    assert scene.wait() == 0, scene.log
+    assert "process started" in scene.log
