@@ -7,10 +7,15 @@
   <xacro:property name="mm" value="${hand / 187}"/>
   <xacro:property name="hand_kg" value="${segments['hand'][0] * percent}"/>
 
-  <xacro:macro name="phalanx" params="link length share">
+  <!-- The physical hand rounds each cylinder's ends, so the last bone's stops one radius short of the tip. -->
+  <xacro:macro name="phalanx" params="link length share radius last:=0">
     <link name="${link}">
       <xacro:inertial kg="${share * hand_kg}" xyz="${length * mm / 2} 0 0" length="${length * mm}"
                       radii="${20, 32, 32}"/>
+      <collision>
+        <origin xyz="${(length - last * radius) * mm / 2} 0 0" rpy="0 ${pi / 2} 0"/>
+        <geometry><cylinder radius="${radius * mm}" length="${(length - last * radius) * mm}"/></geometry>
+      </collision>
     </link>
   </xacro:macro>
 
@@ -21,13 +26,13 @@
                   limits="${-30, 30}"/>
     <xacro:hinge name="${f}_mcp" parent="${f}_spread_axis" child="${f}_proximal" axis="0 0 ${-s}"
                  limits="${-30, 95}"/>
-    <xacro:phalanx link="${f}_proximal" length="${bones[0]}" share="0.02"/>
+    <xacro:phalanx link="${f}_proximal" length="${bones[0]}" share="0.02" radius="9.5"/>
     <xacro:hinge name="${f}_pip" parent="${f}_proximal" child="${f}_intermediate" xyz="${bones[0] * mm} 0 0"
                  axis="0 0 ${-s}" limits="${-5, 115}" effort="2"/>
-    <xacro:phalanx link="${f}_intermediate" length="${bones[1]}" share="0.012"/>
+    <xacro:phalanx link="${f}_intermediate" length="${bones[1]}" share="0.012" radius="8.5"/>
     <xacro:hinge name="${f}_dip" parent="${f}_intermediate" child="${f}_distal" xyz="${bones[1] * mm} 0 0"
                  axis="0 0 ${-s}" limits="${-10, 90}" effort="1"/>
-    <xacro:phalanx link="${f}_distal" length="${bones[2]}" share="0.008"/>
+    <xacro:phalanx link="${f}_distal" length="${bones[2]}" share="0.008" radius="8" last="1"/>
     <xacro:landmark name="${f}_tip" parent="${f}_distal" xyz="${bones[2] * mm} 0 0"/>
   </xacro:macro>
 
@@ -40,13 +45,13 @@
                   axis="${s} 0 0" limits="${-20, 110}"/>
     <xacro:hinge name="${f}_cmc" parent="${f}_spread_axis" child="${f}_metacarpal" rpy="0 ${radians(-40)} 0"
                  axis="0 1 0" limits="${-35, 30}"/>
-    <xacro:phalanx link="${f}_metacarpal" length="45" share="0.06"/>
+    <xacro:phalanx link="${f}_metacarpal" length="45" share="0.06" radius="13"/>
     <xacro:hinge name="${f}_mcp" parent="${f}_metacarpal" child="${f}_proximal" xyz="${45 * mm} 0 0"
                  axis="${curl}" limits="${-20, 70}"/>
-    <xacro:phalanx link="${f}_proximal" length="33" share="0.025"/>
+    <xacro:phalanx link="${f}_proximal" length="33" share="0.025" radius="10"/>
     <xacro:hinge name="${f}_ip" parent="${f}_proximal" child="${f}_distal" xyz="${33 * mm} 0 0"
                  axis="${curl}" limits="${-25, 90}" effort="2"/>
-    <xacro:phalanx link="${f}_distal" length="28" share="0.015"/>
+    <xacro:phalanx link="${f}_distal" length="28" share="0.015" radius="9" last="1"/>
     <xacro:landmark name="${f}_tip" parent="${f}_distal" xyz="${28 * mm} 0 0"/>
   </xacro:macro>
 
@@ -55,6 +60,10 @@
     <link name="${side}_wrist">
       <xacro:inertial kg="${0.74 * hand_kg}" xyz="${hand * (segments['hand'][1] / 100 - 0.138) / 0.74} 0 0"
                       length="${hand}" radii="${15, 22, 18}"/>
+      <collision>
+        <origin xyz="${42 * mm} 0 ${-4 * mm}"/>
+        <geometry><box size="${76 * mm} ${24 * mm} ${72 * mm}"/></geometry>
+      </collision>
     </link>
     <xacro:thumb/>
     <xacro:finger name="index" x="88" z="25" bones="${42, 25, 22}"/>

@@ -1,0 +1,128 @@
+"""A physical hand: the operator's own, cut off at the wrist and pulled toward the tracked one by PD drives."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rig_nodes.dynamics.engine.world import Member, Part
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.human import HAND_JOINTS
+from rig_nodes.model.skeleton import ROOT_JOINT, Joint, Link, Skeleton
+
+# Stiffness, damping and force limit of the wrist's drive: N/m, N s/m and N, then the same for turning.
+_PULL, _TWIST = (6000.0, 110.0, 150.0), (80.0, 1.0, 12.0)
+_FINGER_GIVE = 0.33  # rad of error at which a finger's joint gives its whole effort
+_FINGER_LAG = 0.02  # s: damping over stiffness
+_FINGER_ARMATURE = 2e-5  # kg m²
+_SKIN_FRICTION = 1.5
+
+_STUCK_DISTANCE, _STUCK_SECONDS = 0.2, 0.3  # held back this far for this long, the hand lets go of the world
+_JUMP = 0.4  # m between two samples: no hand moves so, and the physical one is put there at once
+_CAUGHT_UP = 0.03  # m
+_FULL_VIBRATION = 30.0  # N
+
+
+def hand_skeleton(operator: Skeleton, side: str) -> Skeleton:
+    """Return the links from a wrist outward. Its q is the wrist's pose, then HAND_JOINTS[side]."""
+    places = {int(operator.parents[wrist := operator.link_index(f"{side}_wrist")]): -1}
+    links: list[Link] = []
+    for i, link in enumerate(operator.links):
+        if wrist in operator.ancestors(i):
+            places[i] = len(links)
+            rounded = tuple(
+                replace(s, kind="capsule") if s.kind == "cylinder" else s for s in link.collisions
+            )
+            joint = Joint(ROOT_JOINT, "floating") if i == wrist else link.joint
+            links.append(replace(link, parent=places[link.parent], joint=joint, collisions=rounded))
+    hand = Skeleton(f"{side}_hand", links)
+    if hand.joint_names[7:] != HAND_JOINTS[side] or not hand.mass or not any(k.collisions for k in links):
+        raise InputError(
+            f"'{operator.name}' lacks the operator's fingers, with their mass and collision shapes"
+        )
+    return hand
+
+
+def hand_member(operator: Skeleton, side: str) -> Member:
+    """The arm carries the hand, so it has no weight here."""
+    return Member(hand_skeleton(operator, side), friction=_SKIN_FRICTION, weightless=True)
+
+
+class PhysicalHand:
+    """`target` is the tracked hand's q, and `part.q` the physical one's.
+
+    A hand that is new, has jumped or is stuck turns intangible, goes to its target, and turns tangible again
+    once it is there and inside nothing. So it never strikes a control on its way. While its tracker is
+    lost it stays where it was last seen.
+    """
+
+    def __init__(self, part: Part, side: str) -> None:
+        self.part, self.side, self.target = part, side, part.target
+        self.tracked = False  # it has had a pose
+        joints = part.joints
+        for name, pull, twist in zip(("stiffness", "damping", "force_limit"), _PULL, _TWIST, strict=True):
+            joints[name][:3], joints[name][3:6] = pull, twist
+        fingers = joints[6:]
+        fingers["stiffness"] = fingers["force_limit"] / _FINGER_GIVE
+        fingers["damping"], fingers["armature"] = fingers["stiffness"] * _FINGER_LAG, _FINGER_ARMATURE
+        self._tangible, self._overlapping = part.solids["tangible"], part.solids["overlapping"]
+        self._glide, self._forces = joints["glide"], part.solids["impulse"][:, 0]
+        self.let_go()
+        self._stuck_seconds = 0.0
+        self.force = 0.0  # N: the sum of the mean contact forces on its parts, over the last advance
+
+    @property
+    def tangible(self) -> bool:
+        return bool(self._tangible[0])
+
+    @property
+    def lag(self) -> float:
+        """How far the wrist is from its target, in m."""
+        return math.dist(self.part.q[:3].tolist(), self.target[:3].tolist())
+
+    @property
+    def vibration(self) -> float:
+        """The contact force as an intensity from 0 to 1. The root makes a light touch felt."""
+        return math.sqrt(min(self.force / _FULL_VIBRATION, 1.0))
+
+    def let_go(self) -> None:
+        """Turn intangible, until the hand is at its target and clear of everything."""
+        self._tangible[:] = False
+
+    def follow_wrist(self, pose: np.ndarray, seconds: float) -> None:
+        """Aim at a (7,) pose, to be reached in `seconds`: the time between the tracker's samples."""
+        jumped = not self.tracked or math.dist(pose[:3].tolist(), self.target[:3].tolist()) > _JUMP
+        self.target[:7], self._glide[:6], self.tracked = pose, seconds, True
+        if jumped:
+            self.let_go()
+            self.part.place(self.target.copy())
+
+    def follow_fingers(self, angles: np.ndarray, seconds: float) -> None:
+        """Aim at the 20 angles of HAND_JOINTS."""
+        skeleton = self.part.skeleton
+        self.target[7:] = np.minimum(np.maximum(angles, skeleton.lower[7:]), skeleton.upper[7:])
+        self._glide[6:] = seconds
+
+    def review(self, seconds: float) -> None:
+        """Take stock after the world has advanced."""
+        self.force = (
+            float(np.sqrt(np.square(self._forces).sum(1)).sum()) / seconds if self._forces.any() else 0.0
+        )
+        lag = self.lag
+        self._stuck_seconds = self._stuck_seconds + seconds if lag > _STUCK_DISTANCE else 0.0
+        if self._stuck_seconds > _STUCK_SECONDS:
+            self.let_go()
+        elif self.tracked and not self.tangible and lag < _CAUGHT_UP and not self._overlapping.any():
+            self._tangible[:] = True
+
+    def contact_wrenches(self, seconds: float) -> dict[str, np.ndarray]:
+        """Return the mean force and moment (6,) on each touched link over the last advance of `seconds`.
+
+        Each is in its link's frame and about its origin.
+        """
+        if self.force == 0.0:
+            return {}
+        wrenches, poses = self.part.contact_impulses() / seconds, self.part.link_poses()
+        wrenches[:, 3:] -= np.cross(poses[:, :3, 3], wrenches[:, :3])
+        local = (wrenches.reshape(-1, 2, 3) @ poses[:, :3, :3]).reshape(-1, 6)
+        return {self.part.skeleton.link_names[i]: local[i] for i in np.flatnonzero(wrenches[:, :3].any(1))}

@@ -1,0 +1,39 @@
+"""A skeleton's URDF shapes as markers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rig_nodes.model import markers
+from rig_nodes.model.markers import Color, Marker
+from rig_nodes.model.rotations import pose_from_transform
+from rig_nodes.model.skeleton import Shape
+
+_GREY = (0.6, 0.6, 0.6, 1.0)
+_FORMS = {"box": markers.Shape.BOX, "sphere": markers.Shape.SPHERE, "mesh": markers.Shape.MESH}
+
+
+class ShapeMarkers:
+    """Draws (name, link, shape) entries. Shapes of one name are numbered, and a capsule is drawn as a cylinder."""
+
+    def __init__(self, shapes: Sequence[tuple[str, int, Shape]], color: Color | None = None) -> None:
+        self._links = [link for _, link, _ in shapes]
+        self._origins = np.reshape([shape.link_from_shape for _, _, shape in shapes], (-1, 4, 4))
+        self._looks = []
+        for name, _, shape in shapes:
+            scale = shape.size
+            if shape.kind not in ("box", "mesh"):
+                diameter = 2 * shape.size[0]
+                scale = diameter, diameter, sum(shape.size[1:]) + diameter * (shape.kind != "cylinder")
+            red, green, blue, alpha = color or shape.color or _GREY
+            mesh = shape.mesh if "://" in shape.mesh or not shape.mesh else f"file://{shape.mesh}"
+            form = _FORMS.get(shape.kind, markers.Shape.CYLINDER)
+            self._looks.append((name, form, scale, (red, green, blue, alpha), mesh))
+
+    def at(self, link_poses: np.ndarray, frame: str) -> list[Marker]:
+        """Return the markers for (links, 4, 4) poses in a frame."""
+        poses = pose_from_transform(link_poses[self._links] @ self._origins)
+        return [
+            Marker(name, form, pose[:3], pose[3:], scale, color, mesh=mesh, frame=frame, id=i)
+            for i, ((name, form, scale, color, mesh), pose) in enumerate(zip(self._looks, poses, strict=True))
+        ]
