@@ -109,7 +109,9 @@ def _viewers() -> Iterator[Finding]:
     yield Finding("RViz 2", shutil.which("rviz2"), "comes with a full ROS 2; the page shows the same scene")
     copy = vendor.local_copy()
     yield Finding(
-        "three.js", copy and str(copy), "the page loads it from a CDN; to work offline, reinstall with npm"
+        "three.js",
+        str(copy) if copy else None,
+        "the page loads it from a CDN; to work offline, reinstall with npm",
     )
 
 

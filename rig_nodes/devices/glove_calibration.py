@@ -26,8 +26,8 @@ class GloveCalibration:
     fist: np.ndarray
 
     def __post_init__(self) -> None:
-        moved = self._moved().reshape(5, 4)[:, 1:].any(1)
-        if not moved.all():
+        moved = [joints[1:].any() for joints in self._moved().reshape(5, 4)]
+        if not all(moved):
             still = ", ".join(finger for finger, ok in zip(FINGERS, moved, strict=True) if not ok)
             raise InputError(
                 f"the open hand and the fist read the same for: {still}; check the glove, and repeat"

@@ -69,8 +69,9 @@ class BagWriter:
             raise InputError(f"{path}: it exists and is never overwritten; choose a new name") from None
         except _DISK_ERRORS as error:
             raise InputError(f"{path}: cannot write a bag there: {error}; choose another place") from None
-        self._storage, self._mcap = self._writer.storage, storage == "mcap"
-        self._connections: dict[str, Connection] = {}
+        self._storage: Any = self._writer.storage
+        self._mcap = storage == "mcap"
+        self._connections: dict[str, Any] = {}
         self._pending: list[tuple[Connection, int, bytes]] = []
         self._time = self._whole_until = 0
         self.flush()
@@ -157,7 +158,7 @@ class BagWriter:
                     "serialization_format": "cdr",
                     "offered_qos_profiles": _dumped_qos(
                         tuple(connection.ext.offered_qos_profiles), writer.version
-                    ),  # type: ignore[union-attr]
+                    ),
                     "type_description_hash": connection.digest,
                 },
                 "message_count": writer.counts[connection.id],

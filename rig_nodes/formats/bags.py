@@ -99,8 +99,8 @@ def _choose_namespace(bag: Bag, wanted: str | None) -> str:
     spaces = sorted({space for (space, _, key), kind in parts if key in _DECODERS and kind == _TYPES[key]})
     if not spaces:
         raise InputError(
-            f"{bag.path}: no topic is called {', '.join(_DECODERS)}; it has {', '.join(list(bag.topics)[:20])}. "
-            "Other poses play through ros2 bag play and input:=poses"
+            f"{bag.path}: no topic is called {', '.join(_DECODERS)}; "
+            f"it has {', '.join(list(bag.topics)[:20])}. For other poses, use input:=poses"
         )
     if wanted is None and len(spaces) == 1:
         return spaces[0]
@@ -115,9 +115,8 @@ def _stamps_are_sound(clocks: np.ndarray) -> bool:
     stamps, recorded = clocks[np.argsort(clocks[:, 1], kind="stable")].T
     steps = np.diff(stamps)
     jumps = (steps < -_CLOCK_TOLERANCE) | (steps - 10 * np.diff(recorded) > _CLOCK_TOLERANCE)
-    return not jumps.any() and (
-        len(stamps) < 2 or (np.count_nonzero(stamps) > len(stamps) / 2 and steps.any())
-    )
+    advance = len(stamps) < 2 or (np.count_nonzero(stamps) > len(stamps) / 2 and steps.any())
+    return bool(advance and not jumps.any())
 
 
 def _table(nanoseconds: np.ndarray, samples: list[_Sample]) -> tuple[np.ndarray, list[str], np.ndarray]:

@@ -36,7 +36,7 @@ class Glove(RigNode):
         baud = self.parameter("baud", 115200, "The serial ports' speed", minimum=300, maximum=4_000_000)
         self._full_scale = self.parameter("full_scale", 4095, "A LucidGlove's largest value", minimum=1)
         topics = self.parameter("manus_topics", ["/manus_glove_0", "/manus_glove_1"], "Manus's topics")
-        self._flipped = self.parameter(
+        self._flipped: list[str] = self.parameter(
             "flip_spread", [], "Hands whose fingers spread the wrong way", choices=SIDES
         )
         self._file = self.parameter(

@@ -15,9 +15,10 @@ from launch.actions import (
     Shutdown,
     TimerAction,
 )
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
-from launch import LaunchContext, LaunchDescription
 from rig_nodes.formats.scenes import Scene, find_scene, read_scene
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros.environment import launcher_prefix, scene_environment

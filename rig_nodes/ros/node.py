@@ -97,7 +97,7 @@ class RigNode(Node):
     def publisher(
         self, kind: type, topic: str, delivery: Delivery = STREAM, *, depth: int | None = None
     ) -> Publisher:
-        publisher = self.create_publisher(
+        publisher: Any = self.create_publisher(
             kind,
             topic,
             qos.profile(delivery, publishing=True, depth=depth),

@@ -104,8 +104,9 @@ def _conditions(node: SceneNode) -> list[str]:
 def _check_sources(scene: Scene, sources: set[str]) -> None:
     served = {condition for node in scene.nodes.values() for condition in _conditions(node)}
     valid = [source for source in ("file", *SOURCES) if f"input:={source}" in served or source == "topics"]
-    for source in sorted(sources - set(valid)):
-        raise unknown_name("input for this scene", source, valid, str(scene.path))
+    unserved = sources - {*valid, "scripted"}  # the default, which a scene without an operator ignores
+    if unserved:
+        raise unknown_name("input for this scene", min(unserved), valid, str(scene.path))
 
 
 def _is_wanted(node: SceneNode, scene: Scene, values: dict[str, Any], sources: set[str]) -> bool:

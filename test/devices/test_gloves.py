@@ -175,11 +175,17 @@ MANUS = {
     "ManusRawNode": (
         "int32 node_id\nint32 parent_node_id\nstring joint_type\nstring chain_type\ngeometry_msgs/Pose pose\n"
     ),
-    "ManusGlove": (
-        "int32 glove_id\nstring side\nint32 raw_node_count\nManusRawNode[] raw_nodes\n"
-        "int32 ergonomics_count\nManusErgonomics[] ergonomics\ngeometry_msgs/Quaternion raw_sensor_orientation\n"
-        "int32 raw_sensor_count\ngeometry_msgs/Pose[] raw_sensor\n"
-    ),
+    "ManusGlove": """
+int32 glove_id
+string side
+int32 raw_node_count
+ManusRawNode[] raw_nodes
+int32 ergonomics_count
+ManusErgonomics[] ergonomics
+geometry_msgs/Quaternion raw_sensor_orientation
+int32 raw_sensor_count
+geometry_msgs/Pose[] raw_sensor
+""",
 }
 MANUS_DRIVER = """
 import itertools, time, rclpy

@@ -53,7 +53,9 @@ def test_arguments_beat_the_params_file_which_beats_the_scene(tmp_path, monkeypa
 
 
 def test_a_scene_brings_arguments_and_a_namespace_of_its_own(tmp_path):
-    assert list(planned(tmp_path, SAMPLE, input="topics")) == ["/operator/kinematics"]
+    assert list(planned(tmp_path, SAMPLE)) == ["/operator/kinematics"]
+    with pytest.raises(InputError, match="input for this scene 'osc'"):
+        planned(tmp_path, SAMPLE, input="osc")
     given = {"input": "topics", "arm": "yes", "robot": str(SAMPLE), "id": "ada"}
     assert planned(tmp_path, SAMPLE, **given)["/arm/frames"] == {"id": "arm", "urdf": str(SAMPLE)}
     arm = plan_scene(read_scene(SAMPLE), given, tmp_path).nodes[-1]
