@@ -74,7 +74,7 @@ def fit_actor(actor: Actor, progress: Progress | None = None) -> Motion:
     posture = Posture(operator)
     links = [actor.links[name if name in actor.links else ROLE_LINKS[name]] for name in TARGETS]
     posture.points[TARGETS.index("head")] = 0
-    posture.weights[:] = posture.full_weights
+    everything = np.ones(len(TARGETS), bool)
     q = np.empty((len(actor.times), operator.nq))
     for frames in _in_parts(len(q), progress):
         parts = [poses[frames] for poses in links]
@@ -83,6 +83,7 @@ def fit_actor(actor: Actor, progress: Progress | None = None) -> Motion:
         )
         for frame, goal in zip(frames, goals, strict=True):
             posture.goals[:] = goal
+            posture.trust(everything)
             if frame == 0:
                 posture.restart(goal[PELVIS])
             else:

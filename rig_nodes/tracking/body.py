@@ -58,15 +58,15 @@ class BodyTracker:
         if not any(active):
             return self.q
 
-        posture, roles = self._posture, slice(len(ROLES))
-        np.matmul(self.filter.poses, self._unturn, out=posture.goals[roles])
-        np.multiply(posture.full_weights[roles], self.filter.active[:, None], out=posture.weights[roles])
+        posture = self._posture
+        np.matmul(self.filter.poses, self._unturn, out=posture.goals[: len(ROLES)])
+        posture.trust(self.filter.active)
         if not self._started or events & RECENTRED:
             posture.restart(self._estimator.start(active))
             self._continuity.jump_to(posture.q)
             self._started = True
             return self.q
-        self._estimator.update(dt, active)
+        moved = max(moved, self._estimator.update(dt, active))
         posture.solve(thorough=bool(events))
         if events:
             self._held_until = time + _HOLD if events & LOST and not events & FOUND else -math.inf

@@ -89,17 +89,17 @@ def _follow(
         shown = _moved(table, limits, q, motion, 1.0)
         difference(table, motion, q, q)  # so that a run of jumps cannot coast away
     else:
-        distance = _distance(table, q, shown, poses)
-        if distance > allowed:
-            difference(table, motion, q, shown)
-            share = allowed / distance
-            distance = _distance(table, q, _moved(table, limits, q, motion, share), poses)  # arcs are longer
-            shown = _moved(table, limits, q, motion, share * min(allowed / max(distance, 1e-9), 1.0))
-        elif fade > 0.0 and offset.any():
+        if fade > 0.0 and offset.any():
             distance = _distance(table, shown, _moved(table, limits, solved, offset, 1.0 - fade), poses)
-            kept = 1.0 - fade * min(0.7 * spare / max(distance, 1e-9), 1.0)
+            kept = 1.0 - fade * min(spare / max(distance, 1e-9), 1.0)
             shown = _moved(table, limits, solved, offset, kept if distance > fade * _NEGLIGIBLE else 0.0)
         difference(table, motion, q, shown)
+        for _ in range(3):  # links move on arcs, so scaling the step once may not be enough
+            distance = _distance(table, q, shown, poses)
+            if distance <= allowed:
+                break
+            motion *= allowed / distance
+            shown = _moved(table, limits, q, motion, 1.0)
     difference(table, offset, solved, shown)
     for j in range(len(q)):
         q[j] = shown[j]

@@ -8,6 +8,7 @@ from rig_nodes.model.rotations import matrix_from_quaternion, poses_to_ros
 from rig_nodes.tracking.options import UNITS, ReadOptions
 
 _CLEARLY_AHEAD = 0.05  # m
+_TURN_FRAMES = 10
 _LARGEST_BODY = 3.0  # m between two trackers
 
 
@@ -48,17 +49,20 @@ def _guess_axes(trackers: dict[str, np.ndarray]) -> str:
     upward = sum(_median(head[:, :3] - other[:, :3]) for other in lower or hands) + np.zeros(3)
     heights = _median(head[:, :3])
     could_be_up = [0.3 < height < 2.5 for height in heights]
-    if could_be_up[1] == could_be_up[2] or lower:
-        y_is_up = upward[1] > abs(upward[2])
-    else:
-        y_is_up = could_be_up[1]
-    if not y_is_up:
+    by_posture = bool(lower) or could_be_up[1] == could_be_up[2]
+    if not (upward[1] > abs(upward[2]) if by_posture else could_be_up[1]):
         return "ros"
-    # Both kinds have x right and y up. People mostly hold their hands before them, which tells z.
-    turns = matrix_from_quaternion(head[:, 3:])
-    ahead = np.mean(
-        [_median(np.einsum("fji,fj->fi", turns, hand[:, :3] - head[:, :3]))[2] for hand in hands] or 0
-    )
+    # Both kinds have x right and y up. Two things tell z: people reach farther forward than back,
+    # and a turning head carries its eyes around a neck that lies behind them.
+    z = matrix_from_quaternion(head[:, 3:])[..., 2]
+    reaches = np.ravel([(z * (hand[:, :3] - head[:, :3])).sum(1) for hand in hands])
+    reaches = reaches[np.isfinite(reaches)]
+    ahead = np.percentile(reaches, [1, 99]).mean() if len(reaches) else 0.0
+    turns, moves = np.diff(z[::_TURN_FRAMES], axis=0), np.diff(head[::_TURN_FRAMES, :3], axis=0)
+    turning = (turns**2).sum(1) > 0.05**2
+    if turning.sum() >= 10:
+        radius = np.median((turns * moves).sum(1)[turning] / (turns**2).sum(1)[turning])
+        ahead += np.clip(radius, -0.1, 0.1)
     if abs(ahead) < _CLEARLY_AHEAD:
         raise InputError("y is up, but z could point forward or back; give the axes as unity or openxr")
     return "unity" if ahead > 0 else "openxr"

@@ -13,13 +13,17 @@ from rig_nodes.tracking.posture import CHEST, FEET, HANDS, HEAD, PELVIS, Posture
 from rig_nodes.tracking.stepping import Carriage, Stepper
 
 _TURN_TIME, _VELOCITY_TIME, _BALANCE_TIME = 0.2, 0.08, 0.4  # s
+_ARM_TIME, _HABIT_TIME = 0.03, 3.0  # s
+_HANDS_VOTE = 1.0  # on where the body faces, for hands a leg apart; the head has 1
 _MOST_LOOK = math.radians(60)  # of the head, away from where the body faces
 
 # Lengths are shares of the leg, from hip to sole.
 _SINK = 0.04  # the head sinks this far on bent knees alone
 _HIPS_BACK, _CROUCH_SCALE = 0.36, 0.22  # below that the hips move back, up to this far, over this depth
 _MOST_SHIFT = 0.1  # of the hips, to bring the centre of mass over the feet
-_TIPTOE = 0.04
+_TIPTOE = 0.07
+_NECK = 0.1  # from the head's joint down to where a nod leaves the body in place
+_STRIDING = 1.0  # m/s
 _HIPS_SHARE = 0.6  # of a move of the hips, by which the centre of mass follows
 
 _PELVIS_WEIGHTS = 1 / np.array([0.02, 0.02, math.inf, 0.25, 0.4, 0.15])
@@ -44,11 +48,12 @@ def _limited(vector: complex, length: float) -> complex:
     return vector * min(length / max(abs(vector), 1e-9), 1.0)
 
 
-def _set_level(goal: np.ndarray, place: complex, height: float, facing: complex) -> None:
+def _set_level(goal: np.ndarray, place: complex, height: float, facing: complex, pitch: float = 0.0) -> None:
+    forward, up = facing * math.cos(pitch), facing * math.sin(pitch)
     goal[:3] = (
-        (facing.real, -facing.imag, 0.0, place.real),
-        (facing.imag, facing.real, 0.0, place.imag),
-        (0.0, 0.0, 1.0, height),
+        (forward.real, -facing.imag, up.real, place.real),
+        (forward.imag, facing.real, up.imag, place.imag),
+        (-math.sin(pitch), 0.0, math.cos(pitch), height),
     )
 
 
@@ -70,15 +75,17 @@ class Estimator:
         )
         self._mass_points /= operator.mass
         self._facing = 1 + 0j
-        self._hips = self._velocity = self._shift = 0j
-        self._hands_apart = self._arm_swing = 0.0
+        self._hips = self._anchor = self._velocity = self._shift = 0j
+        self._had_pelvis = False
+        self._arms_apart: float | None = None
+        self._arms_parting = self._usually_apart = 0.0
         self._head_from_others, self._last_head_height = 0j, self._head_height
         self._mounted = posture.points.copy()
 
     def start(self, active: list[bool]) -> np.ndarray:
         """Complete the goals of a first frame, and return a (4, 4) guess for the hips."""
         self._velocity = self._shift = self._head_from_others = 0j
-        self._arm_swing, self._last_head_height = 0.0, self._head_height
+        self._arms_apart, self._last_head_height = None, self._head_height
         self.update(math.inf, active)
         if active[PELVIS]:
             return self._posture.goals[PELVIS].copy()
@@ -88,8 +95,8 @@ class Estimator:
         )
         return hips
 
-    def update(self, dt: float, active: list[bool]) -> None:
-        """Complete the goals of a frame `dt` seconds after the last."""
+    def update(self, dt: float, active: list[bool]) -> float:
+        """Complete the goals of a frame `dt` seconds after the last. Return how far a foot stepped, in m."""
         posture, first = self._posture, dt == math.inf
         goals = posture.goals
         for target in HEAD, PELVIS, *FEET:
@@ -107,17 +114,28 @@ class Estimator:
         else:
             hips, hip_height = self._hips_under(head, head_height, active)
             rise = head_height - self._head_height
-        if not first:
-            self._velocity += _share(dt, _VELOCITY_TIME) * ((hips - self._hips) / dt - self._velocity)
         moved, self._hips = hips - self._hips, hips
+        anchor, before = hips if active[PELVIS] else (hips + head) / 2, self._anchor
+        if not first and active[PELVIS] == self._had_pelvis:
+            self._velocity += _share(dt, _VELOCITY_TIME) * ((anchor - before) / dt - self._velocity)
+        self._anchor, self._had_pelvis = anchor, active[PELVIS]
         if first:
             self._stepper.stand(hips, self._facing)
         self._note_tracked_feet(active)
+        places = [foot.place for foot in self._stepper.feet]
         if not first and not all(active[target] for target in (PELVIS, *FEET)):
+            self._watch_arms(dt, active)
             center = self._center_of_mass() + moved - _HIPS_SHARE * self._shift
             rise = max(rise - _TIPTOE * self._leg, 0.0)
             body = Carriage(
-                hips + self._shift, hip_height, center, self._velocity, self._facing, self._arm_swing, rise
+                hips + self._shift,
+                hip_height,
+                center,
+                self._velocity,
+                self._facing,
+                (self._arms_apart or 0.0) - self._usually_apart,
+                self._arms_parting,
+                rise,
             )
             self._stepper.update(dt, body)
             self._balance(dt, center)
@@ -127,8 +145,9 @@ class Estimator:
             posture.weights[PELVIS] = _PELVIS_WEIGHTS
         for target, foot in zip(FEET, self._stepper.feet, strict=True):
             if not foot.tracked:
-                _set_level(goals[target], foot.place, self._ankle_height + foot.lift, foot.facing)
+                _set_level(goals[target], foot.place, self._ankle_height + foot.lift, foot.facing, foot.pitch)
                 posture.weights[target] = _PLANTED if foot.swing is None else _SWINGING
+        return max(abs(foot.place - place) for foot, place in zip(self._stepper.feet, places, strict=True))
 
     def _link_place(self, target: int) -> tuple[complex, float]:
         """Return where a goal puts its link's origin: on the floor, and how high."""
@@ -158,18 +177,9 @@ class Estimator:
         look = _facing(goals[HEAD]) / 2 if active[HEAD] else 0j
         votes = look + sum(_facing(goals[foot]) / 4 for foot in FEET if active[foot])
         if all(active[hand] for hand in HANDS):
-            apart = _ground(goals[HANDS[1]]) - _ground(goals[HANDS[0]])
-            across = 1j * apart / self._leg
+            across = 1j * (_ground(goals[HANDS[1]]) - _ground(goals[HANDS[0]])) / self._leg
             if not look or (across / look).real > 0:  # crossed arms say nothing
-                votes += across / (1 + 4 * abs(self._velocity))  # and swinging ones little
-            ahead = (apart / self._facing).real
-            if dt < math.inf:
-                self._arm_swing += _share(dt, _VELOCITY_TIME / 2) * (
-                    (ahead - self._hands_apart) / dt - self._arm_swing
-                )
-            self._hands_apart = ahead
-        else:
-            self._arm_swing = 0.0
+                votes += _HANDS_VOTE * across / (1 + 4 * abs(self._velocity))  # and swinging ones little
         if trunk is not None:
             self._facing = _direction(_facing(goals[trunk]), self._facing)
             return
@@ -180,13 +190,26 @@ class Estimator:
             away = cmath.phase(look / self._facing)
             self._facing *= cmath.rect(1, away - min(max(away, -_MOST_LOOK), _MOST_LOOK))
 
+    def _watch_arms(self, dt: float, active: list[bool]) -> None:
+        goals = self._posture.goals
+        if not all(active[hand] for hand in HANDS):
+            self._arms_apart, self._arms_parting, self._usually_apart = None, 0.0, 0.0
+            return
+        apart = ((_ground(goals[HANDS[1]]) - _ground(goals[HANDS[0]])) / self._facing).real
+        if self._arms_apart is not None:
+            parting = (apart - self._arms_apart) / dt
+            self._arms_parting += _share(dt, _ARM_TIME) * (parting - self._arms_parting)
+        self._arms_apart = apart
+        self._usually_apart += min(dt / _HABIT_TIME, 0.1) * (apart - self._usually_apart)
+
     def _hips_under(self, head: complex, head_height: float, active: list[bool]) -> tuple[complex, float]:
         """Return the hips of someone who bends knees and back together, before any shift for balance."""
         sunk = max((self._head_height - head_height) / self._leg - _SINK, 0.0)
         back = _HIPS_BACK * self._leg * (1 - math.exp(-sunk / _CROUCH_SCALE))
         trunk = self._head_height - self._leg
         nod = self._posture.goals[HEAD]
-        neck = head - 0.1 * self._leg * complex(nod[0, 2], nod[1, 2])
+        neck = head - _NECK * self._leg * complex(nod[0, 2], nod[1, 2])
+        back /= 1 + (abs(self._velocity) / _STRIDING) ** 2  # long strides lower the head too
         return neck - back * self._facing, head_height - math.sqrt(max(trunk**2 - back**2, 0.0))
 
     def _note_tracked_feet(self, active: list[bool]) -> None:

@@ -14,9 +14,10 @@ LOST, FOUND, RECENTRED = 1, 2, 4
 _COASTING = 0.15  # s for which a silent tracker is carried on by its velocity
 _COAST_TIME = 0.08  # s in which that velocity fades
 _SURPRISE = 0.02  # m between a coasting tracker and its next sample that need blending
-_SPIKE_DISTANCE, _SPIKE_SPEED = 0.08, 4.0  # m and m/s beside the predicted path
+_SPIKE_DISTANCE, _SPIKE_SPEED = 0.05, 3.0  # m and m/s beside the predicted path, plus the predicted step
 _SPIKE_ANGLE, _SPIKE_TURN_RATE = 0.6, 40.0  # rad and rad/s
 _FRAMES_TO_BELIEVE_A_RECENTRE = 3
+_FRAMES_TO_BELIEVE_A_FLIP = 6
 
 # The 1-euro filter (Casiez et al. 2012): a cutoff in Hz that rises with speed, so that the lag behind a
 # moving tracker never passes 1 / (2 pi gain): 2.7 mm and 0.9 degrees.
@@ -26,8 +27,8 @@ _CUTOFF, _SPEED_CUTOFF, _LINEAR_GAIN, _ANGULAR_GAIN = 2.0, 3.0, 60.0, 10.0
 _REACH = {"pelvis": 0.75, "chest": 0.55, "hand": 0.9, "elbow": 0.65, "knee": 1.0, "foot": 1.3, "head": 1.0}
 
 # Columns of a tracker's state. The first seven are its smoothed pose.
-_SAMPLE, _VELOCITY, _SLOW_VELOCITY, _SLOW_TURN = 7, 14, 17, 21
-_SEEN, _ACTIVE, _COASTED, _STRIKES, _RADIUS, _WIDTH = range(25, 31)
+_SAMPLE, _VELOCITY, _DOUBTED_VELOCITY, _SLOW_VELOCITY, _SLOW_TURN = 7, 14, 17, 20, 23
+_SEEN, _ACTIVE, _COASTED, _STRIKES, _FLIPS, _RADIUS, _WIDTH = range(27, 34)
 
 
 class TrackerFilter:
@@ -70,29 +71,46 @@ def _alignment(state: np.ndarray, i: int, at: int, samples: np.ndarray) -> float
 
 @kernel
 def _is_spike(state: np.ndarray, i: int, samples: np.ndarray, dt: float) -> bool:
+    """Judge a sample by the tracker's path. A refused one that the next carries on was a fast start."""
     step = v.sub(v.load(samples, i, 0), v.load(state, i, _SAMPLE))
-    off_path = min(v.norm(step), v.norm(v.sub(step, v.scale(v.load(state, i, _VELOCITY), dt))))
+    expected = v.scale(v.load(state, i, _VELOCITY), dt)
+    off_path = min(v.norm(step), v.norm(v.sub(step, expected)))
+    carried_on = v.scale(v.load(state, i, _DOUBTED_VELOCITY), dt)
+    v.store(state, i, _DOUBTED_VELOCITY, v.scale(step, 1.0 / dt))
+    if state[i, _STRIKES] == 1 and v.norm(v.sub(step, carried_on)) < 0.3 * v.norm(carried_on):
+        return False
+    return off_path > _SPIKE_DISTANCE + _SPIKE_SPEED * dt + v.norm(expected)
+
+
+@inline
+def _has_flipped(state: np.ndarray, i: int, samples: np.ndarray, dt: float) -> bool:
     turn = 2.0 * math.acos(min(abs(_alignment(state, i, _SAMPLE, samples)), 1.0))
-    return off_path > _SPIKE_DISTANCE + _SPIKE_SPEED * dt or turn > _SPIKE_ANGLE + _SPIKE_TURN_RATE * dt
+    return turn > _SPIKE_ANGLE + _SPIKE_TURN_RATE * dt
 
 
 @kernel
-def _smooth(state: np.ndarray, i: int, samples: np.ndarray, dt: float, cutoff: float) -> None:
-    slow, speed, turn_rate = _share(_SPEED_CUTOFF, dt), 0.0, 0.0
-    for k in range(3):
-        state[i, _VELOCITY + k] = (samples[i, k] - state[i, _SAMPLE + k]) / dt
-        state[i, _SLOW_VELOCITY + k] += slow * (state[i, _VELOCITY + k] - state[i, _SLOW_VELOCITY + k])
-        speed += state[i, _SLOW_VELOCITY + k] ** 2
-    sign = math.copysign(1.0, _alignment(state, i, 0, samples))
+def _smooth_position(state: np.ndarray, i: int, samples: np.ndarray, dt: float, cutoff: float) -> None:
+    sample, slow = v.load(samples, i, 0), v.load(state, i, _SLOW_VELOCITY)
+    velocity = v.scale(v.sub(sample, v.load(state, i, _SAMPLE)), 1.0 / dt)
+    slow = v.add(slow, v.scale(v.sub(velocity, slow), _share(_SPEED_CUTOFF, dt)))
+    share = _share(cutoff + _LINEAR_GAIN * v.norm(slow), dt)
+    v.store(state, i, 0, v.add(v.scale(v.load(state, i, 0), 1.0 - share), v.scale(sample, share)))
+    v.store(state, i, _SAMPLE, sample)
+    v.store(state, i, _VELOCITY, velocity)
+    v.store(state, i, _SLOW_VELOCITY, slow)
+
+
+@kernel
+def _smooth_rotation(state: np.ndarray, i: int, samples: np.ndarray, dt: float, cutoff: float) -> None:
+    sign, squares = math.copysign(1.0, _alignment(state, i, 0, samples)), 0.0
     for k in range(4):
         rate = 2.0 * (sign * samples[i, 3 + k] - state[i, _SAMPLE + 3 + k]) / dt
-        state[i, _SLOW_TURN + k] += slow * (rate - state[i, _SLOW_TURN + k])
-        turn_rate += state[i, _SLOW_TURN + k] ** 2
-    linear = _share(cutoff + _LINEAR_GAIN * math.sqrt(speed), dt)
-    angular = _share(cutoff + _ANGULAR_GAIN * math.sqrt(turn_rate), dt)
-    for k in range(7):
-        state[i, _SAMPLE + k] = samples[i, k] * (sign if k >= 3 else 1.0)
-        state[i, k] += (angular if k >= 3 else linear) * (state[i, _SAMPLE + k] - state[i, k])
+        state[i, _SLOW_TURN + k] += _share(_SPEED_CUTOFF, dt) * (rate - state[i, _SLOW_TURN + k])
+        squares += state[i, _SLOW_TURN + k] ** 2
+    share = _share(cutoff + _ANGULAR_GAIN * math.sqrt(squares), dt)
+    for k in range(3, 7):
+        state[i, _SAMPLE + k] = sign * samples[i, k]
+        state[i, k] += share * (state[i, _SAMPLE + k] - state[i, k])
 
 
 @inline
@@ -134,7 +152,15 @@ def _update(
         if usable and state[i, _ACTIVE]:
             if state[i, _COASTED] and v.norm(v.sub(position, _coasted(state, i, dt))) > _SURPRISE:
                 events |= FOUND
-            _smooth(state, i, samples, dt, cutoff)
+            _smooth_position(state, i, samples, dt, cutoff)
+            state[i, _FLIPS] = state[i, _FLIPS] + 1 if _has_flipped(state, i, samples, dt) else 0
+            if state[i, _FLIPS] == 0:
+                _smooth_rotation(state, i, samples, dt, cutoff)
+            elif state[i, _FLIPS] < _FRAMES_TO_BELIEVE_A_FLIP:
+                spikes += 1
+            else:
+                events |= FOUND
+                _smooth_rotation(state, i, samples, math.inf, cutoff)
         elif usable:
             events |= FOUND
             for k in range(_RADIUS):

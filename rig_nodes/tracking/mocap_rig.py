@@ -18,6 +18,7 @@ _BONES = {
     "forearm": ("elbow", "wrist"),
 }
 _FRAMES_SAMPLED = 2000
+_MOST_INSERTED = 8
 
 
 class MocapRig:
@@ -29,9 +30,11 @@ class MocapRig:
         self._joints = find_body(bvh.names, bvh.parents, first)
         for side in SIDES:
             self._joints[f"{side}_wrist"] = self._hand_bone(self._joints[f"{side}_wrist"])
-        self.first_frame = int(self._starts_with_a_cut())
+        self.first_frame = self._inserted_frames()
         if self.first_frame:
-            notes.append("frame 0 is an inserted pose, not motion; left it out")
+            notes.append(
+                f"it starts with an inserted pose, which is not motion; using it from frame {self.first_frame}"
+            )
         rotations, positions = self._world(
             slice(self.first_frame, None, len(bvh.values) // _FRAMES_SAMPLED + 1)
         )
@@ -94,12 +97,17 @@ class MocapRig:
                 return joint
         return wrist
 
-    def _starts_with_a_cut(self) -> bool:
-        if len(self._bvh.values) < 4:
-            return False
-        positions = self._bvh.world(slice(4), list(self._joints.values()))[1]
+    def _inserted_frames(self) -> int:
+        """Count the frames of a pose that was put before the take, and of any blend out of it."""
+        positions = self._bvh.world(slice(3 * _MOST_INSERTED), list(self._joints.values()))[1]
         steps = np.linalg.norm(np.diff(positions, axis=0), axis=-1).max(1)
-        return bool(steps[0] > 5 * steps[1:].max() and steps[0] > 0.03 * np.ptp(positions[0], axis=0).max())
+        suspects = min(_MOST_INSERTED, len(steps) // 2)
+        if not suspects:
+            return 0
+        usual = steps[suspects:].max()
+        if steps[0] < 3 * usual or steps[0] < 0.03 * np.ptp(positions[0], axis=0).max():
+            return 0
+        return int(np.argmin(steps > 1.3 * usual)) if steps[1] > 0.3 * steps[0] else 1
 
 
 def _middle(positions: _Frames, joint: str) -> np.ndarray:

@@ -6,6 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from rig_nodes.kinematics.inverse import InverseKinematics
+from rig_nodes.model.compiled import kernel
 from rig_nodes.model.human import ROLE_LINKS, ROLES, SIDES
 from rig_nodes.model.rotations import quaternion_from_matrix
 from rig_nodes.model.skeleton import Skeleton
@@ -59,6 +60,7 @@ _HABITS = {
     "ankle_inversion": (0, 12),
     "ankle_rotation": (0, 8),
 }
+_DOUBTFUL_TURN = 0.5  # rad
 _SHRUG = 0.15  # of the arm's elevation above the horizontal
 
 # Other places to start a limb from, in degrees, when its joint limits have trapped it.
@@ -98,8 +100,17 @@ def _origin(operator: Skeleton, link: str) -> np.ndarray:
     return result
 
 
+@kernel
+def _weigh(usual: np.ndarray, trusted: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> None:
+    for k in range(len(usual)):
+        on = 1.0 if k < len(trusted) and trusted[k] else 0.0
+        doubt = 1.0 + (errors[k, 3] ** 2 + errors[k, 4] ** 2 + errors[k, 5] ** 2) / _DOUBTFUL_TURN**2
+        for a in range(6):
+            weights[k, a] = on * usual[k, a] / (1.0 if a < 3 else doubt)
+
+
 class Posture:
-    """Fill `goals` and `weights`, which are indexed as TARGETS, and call `solve` once a frame.
+    """Each frame, fill `goals`, which are indexed as TARGETS, call `trust`, and then `solve`.
 
     A goal is the position of the link's point in `points`, with the rotation of the link itself.
     """
@@ -115,7 +126,7 @@ class Posture:
         )
         self.points[: len(ROLES)] = usual_mounts(operator)[:, :3, 3]
         tolerances = np.array([_TOLERANCES[name.rpartition("_")[2]] for name in TARGETS]) * [1, math.pi / 180]
-        self.full_weights = np.repeat(1 / tolerances, 3, axis=1)
+        self._usual_weights = np.repeat(1 / tolerances, 3, axis=1)
         for j, name in enumerate(operator.joint_names):
             if habit := _HABITS.get(name[2:] if name[1] == "_" else name):
                 solver.rest[j], solver.stiffness[j] = math.radians(habit[0]), 1 / math.radians(habit[1])
@@ -133,6 +144,13 @@ class Posture:
         ]
         self._toe_tip = _origin(operator, "l_toe_tip")[:3, 3].tolist()
         self._until_retry = self._retry_frames = 0
+
+    def trust(self, targets: np.ndarray) -> None:
+        """Set the weights: those of the given targets, a mask, are on and the others off.
+
+        A rotation that the last solve missed by far is more likely wrong than meant, and counts for less.
+        """
+        _weigh(self._usual_weights, targets, self._solver.errors, self.weights)
 
     def restart(self, world_from_body: np.ndarray) -> None:
         """Solve afresh, from the usual pose with the hips at the given (4, 4) transform."""

@@ -28,21 +28,49 @@ _EASY = {
     "down": 0.4,
 }
 _REACH = _EASY | {
-    "r_shoulder_elevation": 100, "r_shoulder_swing": 30, "r_shoulder_twist": -15, "r_elbow_flexion": 22,
-    "r_forearm_pronation": 55, "r_wrist_flexion": -10, "r_curl": 5, "torso_yaw": 10, "waist_pitch": 4,
-    "head_yaw": -14, "head_pitch": -10,
+    "r_shoulder_elevation": 100,
+    "r_shoulder_swing": 30,
+    "r_shoulder_twist": -15,
+    "r_elbow_flexion": 22,
+    "r_forearm_pronation": 55,
+    "r_wrist_flexion": -10,
+    "r_curl": 5,
+    "torso_yaw": 10,
+    "waist_pitch": 4,
+    "head_yaw": -14,
+    "head_pitch": -10,
 }
 _LOOK = _REACH | {
-    "r_shoulder_elevation": 25, "r_shoulder_swing": 15, "r_shoulder_twist": 10, "r_elbow_flexion": 105,
-    "r_forearm_pronation": -50, "r_wrist_flexion": 0, "r_curl": 80, "head_pitch": 14, "neck_pitch": 12,
+    "r_shoulder_elevation": 25,
+    "r_shoulder_swing": 15,
+    "r_shoulder_twist": 10,
+    "r_elbow_flexion": 105,
+    "r_forearm_pronation": -50,
+    "r_wrist_flexion": 0,
+    "r_curl": 80,
+    "head_pitch": 14,
+    "neck_pitch": 12,
 }
 _WAVE = _EASY | {
-    "l_shoulder_elevation": 62, "l_shoulder_swing": -25, "l_shoulder_twist": -45, "l_elbow_flexion": 95,
-    "l_forearm_pronation": 65, "l_curl": 0, "head_yaw": 10,
+    "l_shoulder_elevation": 62,
+    "l_shoulder_swing": -25,
+    "l_shoulder_twist": -45,
+    "l_elbow_flexion": 95,
+    "l_forearm_pronation": 65,
+    "l_curl": 0,
+    "head_yaw": 10,
 }
 _SQUAT = _EASY | {
-    "side_shoulder_elevation": 48, "side_shoulder_swing": 26, "side_elbow_flexion": 28, "side_curl": 8,
-    "side_shoulder_twist": -5, "back": 19, "down": 33, "lean": 28, "waist_pitch": 12, "head_pitch": -8,
+    "side_shoulder_elevation": 48,
+    "side_shoulder_swing": 26,
+    "side_elbow_flexion": 28,
+    "side_curl": 8,
+    "side_shoulder_twist": -5,
+    "back": 19,
+    "down": 33,
+    "lean": 28,
+    "waist_pitch": 12,
+    "head_pitch": -8,
 }
 _SCRIPT = (
     (10.6, _EASY),

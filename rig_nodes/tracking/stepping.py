@@ -10,16 +10,21 @@ from dataclasses import dataclass
 _GRAVITY = 9.81
 
 # Lengths are shares of the leg, from hip to sole.
-_STANCE = 0.115  # from the midline to each foot
+_STANCE, _TRACK = 0.11, 0.06  # from the midline to each foot, standing and walking
 _MARGIN = 0.13  # the capture point may stray this far from the line between the feet
 _STRAY = 0.2  # a foot may rest this far from its place
-_LIFT = 0.07
-_TOE_OUT = math.radians(6)
-_MOST_TWIST = math.radians(40)
-_LEAD = 0.7  # share of the way to the capture point; stepping on it would stop a walk
-_DOUBLE_SUPPORT = 0.08  # s
-_LIFTING = 0.08  # share of a swing, at each end, in which the foot only rises or sinks
-_ARM_SWING = 0.25  # m/s between the hands that tells which leg is swinging
+_LIFT = 0.05, 0.12  # of the ankle, in a step on the spot and in a walk
+_LEAD, _MOST_LEAD = 0.7, 0.3  # share of the way to the capture point, since a step onto it stops a walk
+_MOST_STRETCH = 1.08  # of a planted leg; the hips sink to make up the difference
+_TOE_OUT, _MOST_TWIST, _TOES_DOWN = math.radians(6), math.radians(40), math.radians(45)
+
+_WALKING_SPEED = 0.8  # m/s
+_STEP_TIMES = 0.42, 0.57, 0.4  # s, on the spot, walking and running
+_PEELING, _LANDING = 0.04, 0.1  # shares of a step in which the ankle only rises or sinks
+_CLEAR_ARM_SWING = 0.08  # m
+_LEG_LEAD = 0.05  # of a step, ahead of the arms
+_ARM_PULL = 4.0  # 1/s, at which a step falls in with the arms
+_SINKING_SPEED = 2.0  # m/s
 
 
 @dataclass
@@ -28,6 +33,7 @@ class Foot:
     place: complex = 0j
     facing: complex = 1 + 0j
     lift: float = 0.0  # m above standing
+    pitch: float = 0.0  # rad, toes down
     swing: float | None = None  # 0 to 1 during a step
     tracked: bool = False
 
@@ -41,7 +47,8 @@ class Carriage:
     center: complex  # of mass
     velocity: complex
     facing: complex
-    arm_swing: float  # m/s at which the right hand overtakes the left
+    arms_apart: float  # m by which the right hand is before the left, beyond its average
+    arms_parting: float  # m/s
     rise: float  # m that the body is higher than it can stand
 
 
@@ -50,11 +57,12 @@ class Stepper:
         self.feet = Foot(1), Foot(-1)
         self._leg, self._ankle_height, self._hip_width = leg, ankle_height, hip_width
         self._fall_time = math.sqrt(leg / _GRAVITY)  # 1 / omega of the inverted pendulum
-        self._since_landing = math.inf
+        self._pace = 0.0  # 0 standing, to 1 walking
 
     def stand(self, center: complex, facing: complex) -> None:
         for foot in self.feet:
-            foot.place, foot.lift, foot.swing = self._beside(center, facing, foot), 0.0, None
+            foot.place, foot.swing = self._beside(center, facing, foot), None
+            foot.lift = foot.pitch = 0.0
             foot.facing = facing * cmath.rect(1, foot.side * _TOE_OUT)
 
     def nearest_support(self, point: complex) -> complex:
@@ -64,13 +72,14 @@ class Stepper:
         return right + min(max(along, 0.0), 1.0) * (left - right)
 
     def update(self, dt: float, body: Carriage) -> None:
-        self._since_landing += dt
+        self._pace = min(abs(body.velocity) / _WALKING_SPEED, 1.0)
         free = [foot for foot in self.feet if not foot.tracked]
         for foot in free:
-            unsupported = body.rise > 0 or foot.lift > 0 or self._stretch(foot, body) > 1.03
-            if foot.swing is None and unsupported:
+            if foot.swing is None and (
+                body.rise > 0 or foot.lift > 0 or self._stretch(foot, body) > _MOST_STRETCH
+            ):
                 foot.swing = 0.0
-        if free and all(foot.swing is None for foot in self.feet) and self._since_landing > _DOUBLE_SUPPORT:
+        if free and all(foot.swing is None and not foot.lift for foot in self.feet):
             foot = max(free, key=lambda foot: self._urge(foot, body))
             if self._needs_step(foot, body):
                 foot.swing = 0.0
@@ -79,36 +88,44 @@ class Stepper:
                 self._swing(foot, foot.swing, dt, body)
 
     def _beside(self, point: complex, facing: complex, foot: Foot) -> complex:
-        return point + 1j * facing * foot.side * _STANCE * self._leg
+        return point + 1j * facing * foot.side * (_STANCE + self._pace * (_TRACK - _STANCE)) * self._leg
+
+    def _hip(self, foot: Foot, body: Carriage) -> complex:
+        return body.hips + 0.5j * body.facing * foot.side * self._hip_width
 
     def _stretch(self, foot: Foot, body: Carriage) -> float:
         """Return the distance from hip to ankle, in lengths of the straight leg."""
-        hip = body.hips + 0.5j * body.facing * foot.side * self._hip_width
-        drop = body.hip_height - self._ankle_height - foot.lift
-        return math.hypot(abs(hip - foot.place), drop) / (self._leg - self._ankle_height)
+        drop = min(body.hip_height, self._leg) - self._ankle_height
+        return math.hypot(abs(self._hip(foot, body) - foot.place), drop) / (self._leg - self._ankle_height)
+
+    def _arm_phase(self, foot: Foot, body: Carriage) -> tuple[float, float]:
+        """Return how far along its step the arms say that a foot is (negative: planted), and how surely.
+
+        In a walk, a leg swings with the opposite arm.
+        """
+        swing = foot.side * complex(-body.arms_apart, body.arms_parting * _STEP_TIMES[1] / math.pi)
+        forward = max((body.velocity / body.facing).real / _WALKING_SPEED, 0.0)
+        return cmath.phase(swing) / math.pi, min(abs(swing) / _CLEAR_ARM_SWING, 1.0) * min(forward, 1.0) ** 2
 
     def _urge(self, foot: Foot, body: Carriage) -> float:
-        """Say how badly a foot wants to be next. In a walk, a leg swings with the opposite arm."""
+        """Say how badly a foot wants to be next."""
         twist = abs(cmath.phase(foot.facing / body.facing))
-        arms = foot.side * math.tanh(body.arm_swing / _ARM_SWING) * min(abs(body.velocity), 1.0)
-        return abs(self._target(foot, body, 0.0) - foot.place) / self._leg + 0.15 * twist + 0.5 * arms
+        phase, sureness = self._arm_phase(foot, body)
+        way = abs(self._target(foot, body, 0.0) - foot.place) / self._leg
+        return way + 0.15 * twist + 0.15 * sureness * math.cos(math.pi * (phase - 0.15))
 
     def _needs_step(self, foot: Foot, body: Carriage) -> bool:
         capture = body.center + self._fall_time * body.velocity
         return (
             abs(capture - self.nearest_support(capture)) > _MARGIN * self._leg
-            or abs(self._target(foot, body, 0.0) - foot.place) > (_STRAY + _STANCE) * self._leg
-            or (
-                abs(body.velocity) < 0.2
-                and abs(self._beside(body.center, body.facing, foot) - foot.place) > _STRAY * self._leg
-            )
+            or abs(self._beside(body.center, body.facing, foot) - foot.place) > _STRAY * self._leg
             or abs(cmath.phase(foot.facing / body.facing)) > _MOST_TWIST
         )
 
     def _target(self, foot: Foot, body: Carriage, seconds: float) -> complex:
         """Return where a foot should land after so many seconds."""
         lead = _LEAD * self._fall_time * body.velocity
-        lead *= min(0.33 * self._leg / max(abs(lead), 1e-9), 1.0)
+        lead *= min(_MOST_LEAD * self._leg / max(abs(lead), 1e-9), 1.0)
         target = self._beside(body.center + seconds * body.velocity + lead, body.facing, foot)
         outward = 1j * body.facing * foot.side
         other = self.feet[foot is self.feet[0]]
@@ -116,26 +133,34 @@ class Stepper:
         return target + outward * min(max(crossing, 0.0), _STANCE * self._leg)
 
     def _swing(self, foot: Foot, before: float, dt: float, body: Carriage) -> None:
-        duration = max(0.46 - 0.04 * abs(body.velocity), 0.3)
-        after = before + dt / duration
+        standing, walking, running = _STEP_TIMES
+        haste = min(max(abs(body.velocity) / _WALKING_SPEED - 1.5, 0.0) / 2, 1.0)
+        duration = standing + self._pace * (walking - standing) + haste * (running - walking)
+        phase, sureness = self._arm_phase(foot, body)
+        behind = (phase + _LEG_LEAD - before + 1) % 2 - 1
+        after = before + dt / duration * min(max(1 + _ARM_PULL * duration * sureness * behind, 0.6), 1.7)
         if body.rise > 0:  # in the air, a step cannot end
             after = min(after, max(before, 0.75))
+            foot.place += dt * body.velocity * (before >= 0.75)
         share = (_travel(after) - _travel(before)) / max(1 - _travel(before), 1e-9)
         foot.place += share * (self._target(foot, body, max(1 - after, 0.0) * duration) - foot.place)
-        if body.rise > 0 and before >= 0.75:
-            foot.place += dt * body.velocity
-        foot.facing *= cmath.rect(
-            1, share * cmath.phase(body.facing / foot.facing * cmath.rect(1, foot.side * _TOE_OUT))
-        )
-        arc = _LIFT * self._leg * math.sqrt(max(math.sin(math.pi * min(after, 1.0)), 0.0)) + body.rise
-        foot.lift = max(arc, foot.lift - 2.0 * dt)
-        foot.swing = after
-        if after >= 1:
-            foot.swing = None if foot.lift < 1e-6 else 1.0
-            foot.lift, self._since_landing = (0.0 if foot.swing is None else foot.lift), 0.0
+        facing = body.facing * cmath.rect(1, foot.side * _TOE_OUT)
+        foot.facing *= cmath.rect(1, share * cmath.phase(facing / foot.facing))
+
+        # The ankle is highest early, as the heel peels off the floor.
+        arc = math.sin(math.pi * min(after, 1.0) ** 0.7) ** 0.7 if after < 1 else 0.0
+        height = arc * self._leg * (_LIFT[0] + self._pace * (_LIFT[1] - _LIFT[0]))
+        foot.lift = max(height + body.rise, foot.lift - _SINKING_SPEED * dt)
+        foot.pitch = _TOES_DOWN * self._pace * arc * max(1 - after / 0.8, 0.0)
+        hip = self._hip(foot, body)
+        drop = min(body.hip_height - foot.lift, self._leg) - self._ankle_height
+        reach = math.sqrt(max((_MOST_STRETCH * (self._leg - self._ankle_height)) ** 2 - drop**2, 0.0))
+        if after < 0.5 and abs(foot.place - hip) > reach:  # a trailing foot is pulled along
+            foot.place += (hip - foot.place) * min(1 - reach / abs(foot.place - hip), 10 * dt)
+        foot.swing = None if after >= 1 and not foot.lift else min(after, 1.0)
 
 
 def _travel(swing: float) -> float:
     """Return the share of its way that a foot has covered."""
-    x = min(max((swing - _LIFTING) / (1 - 2 * _LIFTING), 0.0), 1.0)
+    x = min(max((swing - _PEELING) / (1 - _PEELING - _LANDING), 0.0), 1.0)
     return x * x * (3 - 2 * x)

@@ -1,0 +1,226 @@
+"""A person's limb lengths and marker positions, from the moving trial itself.
+
+Poses, lengths and positions are fitted together on a sample of frames. A joint's centre shows in how the
+markers on either side of it move, so clusters need no standing trial. Landmarks are held near their usual
+places, and a foot at its lowest is held flat on the floor.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.kinematics.inverse import InverseKinematics
+from rig_nodes.kinematics.jacobians import jacobian
+from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.model.human import SIDES, Proportions
+from rig_nodes.model.rotations import nearest_rotation, quaternion_from_matrix, transform, transform_points
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.tracking.marker_names import REFERENCE_HEIGHT, Place
+
+# Each fitted length: the links whose joints it moves, and which way in their parents.
+_DOWN, _UP = (0.0, 0.0, -1.0), (0.0, 0.0, 1.0)
+_LENGTHS = {
+    "thigh": {f"{s}_knee": _DOWN for s in SIDES},
+    "shank": {f"{s}_ankle_flexion_axis": _DOWN for s in SIDES},
+    "upper_arm": {f"{s}_elbow": _DOWN for s in SIDES},
+    "forearm": {f"{s}_{link}": (0.0, 0.0, -0.5) for s in SIDES for link in ("forearm", "wrist_flexion_axis")},
+    "mid_trunk": {"torso_yaw_axis": _UP},
+    "hip_width": {"l_hip_flexion_axis": (0.0, 0.5, 0.0), "r_hip_flexion_axis": (0.0, -0.5, 0.0)},
+}
+# Degrees that a joint is expected to stray. This only settles what the markers leave open.
+_PLAY = {
+    "collar": 6,
+    "ankle_rotation": 8,
+    "inversion": 12,
+    "yaw": 12,
+    "pitch": 12,
+    "roll": 8,
+    "wrist": 20,
+    "toes": 20,
+    "": 60,
+}
+_LENGTH_DOUBT = 0.06  # of the length
+_SKIN, _FLESH, _SOLE = 0.008, 0.014, 0.005  # m that a marker on bone, one on muscle and a flat sole stray
+_SAMPLES, _INDEPENDENT, _ROUNDS = 80, 8, 7  # frames fitted; how many they are worth, as their errors repeat
+_FLAT = 12  # percent of the frames, those in which a foot is lowest
+_LAB_FLOOR = -0.01, 0.08  # m; if the lowest markers are within this, the floor is at zero
+
+
+@dataclass(frozen=True, eq=False)
+class MarkerModel:
+    """A person with markers on."""
+
+    operator: Skeleton
+    links: list[str]
+    positions: np.ndarray  # (markers, 3) in their links
+    strays: np.ndarray  # (markers,): how far each is from the model, typically, in m
+    floor: float
+
+
+class MarkerSolver(InverseKinematics):
+    """Inverse kinematics whose first targets are a model's markers."""
+
+    def __init__(self, model: MarkerModel, more_links: Sequence[str] = ()) -> None:
+        super().__init__(model.operator, [*model.links, *more_links])
+        self.links = [self.skeleton.link_index(name) for name in (*model.links, *more_links)]
+        self.points[: len(model.links)] = model.positions
+        for j, name in enumerate(self.skeleton.joint_names):
+            play = next(degrees for word, degrees in _PLAY.items() if word in name)
+            self.stiffness[j] = 1 / np.radians(play)
+            self.rest[j] += 0.3 * name.endswith(("knee_flexion", "elbow_flexion"))
+
+    def aim(self, markers: np.ndarray, weights: np.ndarray) -> None:
+        """Set one frame's (markers, 3) positions as goals. The weight of a missing one must be zero."""
+        self.goals[: len(markers), :3, 3] = markers
+        self.weights[: len(markers), :3] = weights[:, None]
+
+    def first_pose(self, markers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return a pose to start from: the resting one, moved rigidly onto the markers, the trunk's above all."""
+        q, links = self.rest.copy(), self.links[: len(markers)]
+        model = transform_points(link_poses(self.skeleton, q)[links], self.points[: len(markers)])
+        trunk = np.array([self.skeleton.link_names[link][1] != "_" for link in links])
+        shares = (weights * np.where(trunk, 1.0, 0.1)) ** 2
+        shares, seen = shares / shares.sum(), np.nan_to_num(markers)
+        rotation = nearest_rotation((shares[:, None] * (seen - shares @ seen)).T @ (model - shares @ model))
+        q[:3], q[3:7] = shares @ seen - rotation @ (shares @ model), quaternion_from_matrix(rotation)
+        return q
+
+
+def fit_markers(markers: np.ndarray, places: Sequence[Place], size: float, body: Proportions) -> MarkerModel:
+    """Fit (frames, markers, 3) positions, in m with z up. `size` is the height that the markers suggest."""
+    links, scale = [place.link for place in places], size / REFERENCE_HEIGHT
+    doubts = scale * np.array([place.doubt for place in places])
+    least_strays = np.where(doubts.min(axis=1) > 0.05 * scale, _FLESH, _SKIN)
+    frames, flat = _sample(markers, links)
+    sample = markers[frames].astype(float)
+    lowest = np.nanpercentile(np.fmin.reduce(sample[..., 2], axis=1), 25)
+    floor, floor_doubt = (0.0, 0.005) if _LAB_FLOOR[0] < lowest < _LAB_FLOOR[1] else (lowest - 0.03, 0.1)
+    usual = load_operator(body)
+    lengths = _lengths(usual) * size / body.height
+    prior = np.concatenate([scale * np.ravel([place.position for place in places]), lengths, [floor]])
+    stiffness = np.concatenate([doubts.ravel(), _LENGTH_DOUBT * lengths, [floor_doubt]]) ** -2.0
+
+    values, strays, q = prior.copy(), np.linalg.norm(doubts, axis=1), None
+    positions, fitted = values[: doubts.size].reshape(-1, 3), values[doubts.size : -1]
+    for remaining in range(_ROUNDS, 0, -1):
+        model = MarkerModel(_stretched(usual, fitted), links, positions, strays, values[-1])
+        q, misses, curvature, slope = _linearise(model, sample, flat, q)
+        worth = _INDEPENDENT / max(len(sample), _INDEPENDENT)
+        values += np.linalg.solve(
+            worth * curvature + np.diag(stiffness), worth * slope + stiffness * (prior - values)
+        )
+        np.clip(fitted, 0.7 * lengths, 1.3 * lengths, out=fitted)
+        strays = np.maximum(least_strays, 0.3 * strays if remaining > _ROUNDS - 2 else misses)
+    person = replace(body, lengths=dict(zip(_LENGTHS, fitted.tolist(), strict=True)))
+    return MarkerModel(load_operator(person), links, positions, strays, values[-1])
+
+
+def _lengths(operator: Skeleton) -> np.ndarray:
+    lengths = []
+    for moved in _LENGTHS.values():
+        link, direction = next(iter(moved.items()))
+        origin = operator.links[operator.link_index(link)].joint.parent_from_joint[:3, 3]
+        lengths.append(origin @ direction / np.dot(direction, direction))
+    return np.array(lengths)
+
+
+def _stretched(operator: Skeleton, lengths: np.ndarray) -> Skeleton:
+    """Return the operator with its joints moved to other lengths. Loading one takes far longer."""
+    links = list(operator.links)
+    for moved, change in zip(_LENGTHS.values(), lengths - _lengths(operator), strict=True):
+        for name, direction in moved.items():
+            link = links[operator.link_index(name)]
+            origin = transform(position=change * np.array(direction)) @ link.joint.parent_from_joint
+            links[operator.link_index(name)] = replace(
+                link, joint=replace(link.joint, parent_from_joint=origin)
+            )
+    return Skeleton(operator.name, links)
+
+
+def _sample(markers: np.ndarray, links: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the frames to fit, and (frames, 2) whether each foot is flat in them."""
+    flat = np.zeros((len(markers), 2), bool)
+    for k, side in enumerate(SIDES):
+        heights = markers[:, [link.startswith((f"{side}_ankle", f"{side}_toes")) for link in links], 2]
+        above = np.fmax.reduce(heights - np.nanpercentile(heights, _FLAT, axis=0), axis=1)
+        above[np.isnan(heights).sum(axis=1) > np.median(np.isnan(heights).sum(axis=1))] = np.inf
+        flat[:, k] = above <= np.sort(above)[len(above) * _FLAT // 100]
+        flat[:, k] &= np.fmin.reduce(heights, axis=1) < np.nanpercentile(markers[..., 2][flat[:, k]], 1) + 0.1
+    seen = np.isfinite(markers[..., 0])
+    groups = [(np.arange(len(markers)), _SAMPLES), *((np.flatnonzero(f), 8) for f in flat.T)]
+    groups += [(np.flatnonzero(own), 3) for own in seen.T if own.mean() < 0.5]
+    chosen = [
+        group[np.linspace(0, len(group) - 1, count).astype(int)] for group, count in groups if len(group)
+    ]
+    frames = np.unique(np.concatenate(chosen))
+    return frames, flat[frames]
+
+
+def _soles(operator: Skeleton) -> tuple[list[str], np.ndarray]:
+    heel, ball = (
+        operator.links[operator.link_index(n)].joint.parent_from_joint[:3, 3] for n in ("l_heel", "l_toes")
+    )
+    sole = [heel, (ball[0], 0.04, heel[2]), (ball[0], -0.04, heel[2])]
+    return [f"{side}_ankle" for side in SIDES for _ in sole], np.array(sole * 2)
+
+
+def _linearise(
+    model: MarkerModel, sample: np.ndarray, flat: np.ndarray, poses: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Pose the model on each frame. Return the poses, each marker's miss, and the Gauss-Newton system.
+
+    The system is for positions, lengths and the floor, with the poses eliminated: they follow by themselves.
+    """
+    operator, count = model.operator, len(model.links)
+    sole_links, sole_points = _soles(operator)
+    solver = MarkerSolver(model, sole_links)
+    solver.points[count:], solver.goals[count:, 2, 3] = sole_points, model.floor
+    seen = np.isfinite(sample[..., 0])
+    q, (errors, weights) = (
+        np.empty((len(sample), operator.nq)),
+        np.empty((2, len(sample), len(solver.points), 3)),
+    )
+    for i, markers in enumerate(sample):
+        solver.aim(markers, seen[i] / model.strays)
+        solver.weights[count:, 2] = np.repeat(flat[i], 3) / _SOLE
+        q[i] = solver.first_pose(markers, seen[i] / model.strays) if poses is None else poses[i]
+        solver.solve(q[i], 100 if poses is None else 30)
+        errors[i], weights[i] = solver.errors[:, :3], solver.weights[:, :3]
+
+    targets = list(zip(solver.links, solver.points, strict=True))
+    by_pose = np.stack(
+        [jacobian(operator, q, operator.link_names[k], point)[:, :3] for k, point in targets], 1
+    )
+    moving = np.flatnonzero(by_pose.any(axis=(0, 1, 2)))
+    by_pose = (weights[..., None] * by_pose[..., moving]).reshape(len(q), -1, len(moving))
+    by_model = (weights[..., None] * _by_model(operator, q, solver.links, count)).reshape(
+        *by_pose.shape[:2], -1
+    )
+    at_limit = (q <= operator.lower) | (q >= operator.upper)
+    held = (solver.stiffness**2 + 1e8 * at_limit + 1e-6)[:, 1:][
+        :, moving
+    ]  # v is q less one entry of the root
+    coupling = by_pose.transpose(0, 2, 1) @ by_model
+    own = by_pose.transpose(0, 2, 1) @ by_pose + held[:, None] * np.eye(len(moving))
+    stacked, absorbed = by_model.reshape(-1, by_model.shape[2]), np.linalg.solve(own, coupling)
+    curvature = stacked.T @ stacked - np.tensordot(coupling, absorbed, axes=([0, 1], [0, 1]))
+    misses = np.sqrt((errors[:, :count] ** 2).sum(axis=(0, 2)) / np.maximum(seen.sum(axis=0), 1))
+    return q, misses, curvature, stacked.T @ (weights * errors).ravel()
+
+
+def _by_model(operator: Skeleton, q: np.ndarray, links: Sequence[int], markers: int) -> np.ndarray:
+    """Return (frames, targets, 3, values): how each target moves with the model's values."""
+    rotations = link_poses(operator, q)[..., :3, :3]
+    result = np.zeros((len(q), len(links), 3, 3 * markers + len(_LENGTHS) + 1))
+    for k, link in enumerate(links):
+        if k < markers:
+            result[:, k, :, 3 * k : 3 * k + 3] = rotations[:, link]
+        else:
+            result[:, k, 2, -1] = -1.0
+        for above in operator.ancestors(link):
+            for j, moved in enumerate(_LENGTHS.values(), 3 * markers):
+                if direction := moved.get(operator.link_names[above]):
+                    result[:, k, :, j] += rotations[:, operator.parents[above]] @ direction
+    return result
