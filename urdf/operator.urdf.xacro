@@ -72,9 +72,17 @@
   <xacro:segment link="torso" part="upper_trunk" top="${upper_trunk}" length="${upper_trunk}"
                  radii="${50.5, 32.0, 46.5}"/>
   <xacro:vertebra link="neck" parent="torso" z="${upper_trunk}" yaw="40" back="40" forward="45" roll="30"/>
-  <link name="neck"/>
+  <!-- De Leva's head includes the neck. These two links together have its mass, centre and inertia. -->
+  <xacro:property name="head_kg" value="${segments['head'][0] * percent}"/>
+  <xacro:property name="head_center" value="${skull - (skull + neck) * segments['head'][1] / 100}"/>
+  <link name="neck">
+    <xacro:inertial kg="${0.15 * head_kg}" xyz="0 0 ${neck / 2}" length="${skull + neck}" radii="${17, 17, 15}"/>
+  </link>
   <xacro:vertebra link="head" parent="neck" z="${neck}" yaw="50" back="45" forward="35" roll="25"/>
-  <xacro:segment link="head" part="head" top="${skull}" length="${skull + neck}" radii="${30.3, 31.5, 26.1}"/>
+  <link name="head">
+    <xacro:inertial kg="${0.85 * head_kg}" xyz="0 0 ${(head_center + 0.15 * neck / 2) / 0.85}"
+                    length="${skull + neck}" radii="${28.7, 30.2, 27.6}"/>
+  </link>
   <xacro:landmark name="eyes" parent="head" xyz="${0.05 * height} 0 ${0.031 * height}"/>
   <xacro:landmark name="crown" parent="head" xyz="0 0 ${skull}"/>
 

@@ -22,7 +22,7 @@ Rate = Annotated[
 
 @contextmanager
 def reading(source: object, work: str) -> Iterator[tuple[list[str], Callable[[float], None]]]:
-    """Yield a list for notes, which are printed if all goes well, and a function that shows the share done."""
+    """Yield a list of notes, printed if all goes well, and a function that shows the share done."""
     notes: list[str] = []
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:

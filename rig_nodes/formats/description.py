@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from rig_nodes.formats.resources import resource
 from rig_nodes.formats.text import MEGABYTE, read_text
 from rig_nodes.model.errors import InputError, unknown_name
 
@@ -83,6 +84,8 @@ def find_package(name: str, near: Path) -> Path | None:
     for folder in around:
         if folder.name == name or _package_name(folder) == name:
             return folder
+    if name == "rig_nodes":
+        return resource("urdf").parent
     candidates = [Path(p) / "share" / name for p in _path_variable("AMENT_PREFIX_PATH")]
     candidates += [Path(p) / name for p in _path_variable("ROS_PACKAGE_PATH")]
     candidates += [folder / name for folder in around[:4]]

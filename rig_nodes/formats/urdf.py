@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -181,6 +182,7 @@ def _link(element: etree._Element, colors: Mapping[str, tuple[float, ...]]) -> L
 
 
 def _shape(element: etree._Element, colors: Mapping[str, tuple[float, ...]]) -> Shape:
+    element = deepcopy(element)
     geometry = element.find("geometry/*")
     kind = geometry.tag.rpartition("}")[2]
     if kind == "capsule":  # a common extension, with a cylinder's attributes

@@ -122,7 +122,7 @@ def _with_arms(size: Proportions, at: Mapping[str, np.ndarray], world_from_floor
 
 
 def _t_pose(operator: Skeleton, at: Mapping[str, np.ndarray], world_from_floor: np.ndarray) -> np.ndarray:
-    """Return the link poses of a T-pose whose straight limbs point at the trackers, as real ones only roughly do."""
+    """Return the link poses of a T-pose whose straight limbs point at the trackers."""
     q = _upright(operator, world_from_floor)
     exact = link_poses(operator, q)
     roles = [role for role in ("l_hand", "r_hand", "l_foot", "r_foot") if role in at]

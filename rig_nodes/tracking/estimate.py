@@ -18,7 +18,7 @@ _HANDS_VOTE = 1.0  # on where the body faces, for hands a leg apart; the head ha
 _MOST_LOOK = math.radians(60)  # of the head, away from where the body faces
 
 # Lengths are shares of the leg, from hip to sole.
-_SINK = 0.04  # the head sinks this far on bent knees alone
+_SINK = 0.05  # the head sinks this far on bent knees alone
 _HIPS_BACK, _CROUCH_SCALE = 0.36, 0.22  # below that the hips move back, up to this far, over this depth
 _MOST_SHIFT = 0.1  # of the hips, to bring the centre of mass over the feet
 _TIPTOE = 0.07

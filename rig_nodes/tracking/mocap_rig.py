@@ -32,9 +32,7 @@ class MocapRig:
             self._joints[f"{side}_wrist"] = self._hand_bone(self._joints[f"{side}_wrist"])
         self.first_frame = self._inserted_frames()
         if self.first_frame:
-            notes.append(
-                f"it starts with an inserted pose, which is not motion; using it from frame {self.first_frame}"
-            )
+            notes.append(f"it starts with an inserted pose; the motion begins at frame {self.first_frame}")
         rotations, positions = self._world(
             slice(self.first_frame, None, len(bvh.values) // _FRAMES_SAMPLED + 1)
         )

@@ -102,7 +102,7 @@ def _of_bag(path: str | Path, options: ReadOptions, notes: list[str]) -> Perform
 def _sized(
     trackers: TrackerTrack | None, recorded: Calibration | None, options: ReadOptions, notes: list[str]
 ) -> Performance:
-    """Return trackers with the best calibration to be had: a T-pose, the recording's own, or the head's height."""
+    """Return trackers with the best calibration there is: a T-pose, the recorded one, or the eye height."""
     if trackers is not None and options.trackers:
         trackers = trackers.only(options.trackers)
     if trackers is not None and options.calibrate is not None:

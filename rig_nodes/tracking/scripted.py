@@ -137,7 +137,7 @@ def _scripted(name: str, times: np.ndarray) -> np.ndarray:
 
 
 def _walk(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return per foot its angle on the circle, lift (0 to 1) and pitch, (2, 3, frames), and the hips' angle."""
+    """Return each foot's angle on the circle, lift (0 to 1) and pitch, and the hips' angle."""
     feet = np.zeros((2, 3, len(times)))
     hips = np.zeros(len(times))
     step = 2 * math.pi / (_STEPS - 1)

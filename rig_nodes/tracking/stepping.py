@@ -15,12 +15,12 @@ _MARGIN = 0.13  # the capture point may stray this far from the line between the
 _STRAY = 0.2  # a foot may rest this far from its place
 _LIFT = 0.05, 0.12  # of the ankle, in a step on the spot and in a walk
 _LEAD, _MOST_LEAD = 0.7, 0.3  # share of the way to the capture point, since a step onto it stops a walk
-_MOST_STRETCH = 1.08  # of a planted leg; the hips sink to make up the difference
+_MOST_STRETCH = 1.03  # of a planted leg; the hips sink to make up the difference
 _TOE_OUT, _MOST_TWIST, _TOES_DOWN = math.radians(6), math.radians(40), math.radians(45)
 
 _WALKING_SPEED = 0.8  # m/s
 _STEP_TIMES = 0.42, 0.57, 0.4  # s, on the spot, walking and running
-_PEELING, _LANDING = 0.04, 0.1  # shares of a step in which the ankle only rises or sinks
+_PEELING, _LANDING = 0.04, 0.05  # shares of a step in which the ankle only rises or sinks
 _CLEAR_ARM_SWING = 0.08  # m
 _LEG_LEAD = 0.05  # of a step, ahead of the arms
 _ARM_PULL = 4.0  # 1/s, at which a step falls in with the arms

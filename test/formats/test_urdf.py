@@ -7,7 +7,8 @@ import rig_nodes as rig
 ARM = """<?xml version="1.0" encoding="UTF-8"?>
 <robot name="arm">
   <link name="base"><visual><geometry><mesh filename="meshes/a b.stl"/></geometry></visual></link>
-  <link name="tip"><vendor/><collision><geometry><capsule radius="0.1" length="1"/></geometry></collision></link>
+  <link name="tip"><vendor/>
+    <collision><geometry><capsule radius="0.1" length="1"/></geometry></collision></link>
   <joint name="swing" type="revolute">
     <parent link="base"/><child link="tip"/><origin xyz="0 0 1"/><axis xyz="0 2 0"/>
     <limit lower="0.5" upper="1"/>
@@ -24,7 +25,7 @@ def test_an_ordinary_file_loads_in_silence(tmp_path, capfd, encoding):
     arm = rig.load_urdf(tmp_path / "arm.urdf")
     assert (arm.link_names, arm.joint_names, arm.neutral().tolist()) == (["base", "tip"], ["swing"], [0.5])
     assert arm.links[0].visuals[0].mesh == str(tmp_path / "meshes/a b.stl")
-    assert arm.links[1].collisions[0].kind == "capsule"
+    assert [[shape.kind for shape in link.collisions] for link in arm.links] == [[], ["capsule"]]
     assert rig.link_poses(arm, [np.pi / 2])[1, 2, 0] == pytest.approx(-1)
     assert capfd.readouterr() == ("", "")
 
@@ -47,19 +48,19 @@ def test_a_misspelt_xacro_argument_is_refused():
     ("old", "new", "message"),
     [
         ("</robot>", "", "not valid XML"),
-        ('"revolute"', '"revolut"', "line 5.*Did you mean 'revolute'"),
-        ('child link="tip"', 'child link="top"', "line 5.*Did you mean 'tip'"),
+        ('"revolute"', '"revolut"', "line 6.*Did you mean 'revolute'"),
+        ('child link="tip"', 'child link="top"', "line 6.*Did you mean 'tip'"),
         ('parent link="base"', 'parent link="tip"', "loop"),
-        ('xyz="0 0 1"', 'xyz="0 0"', "line 5.*swing"),
-        ('xyz="0 0 1"', 'xyz="0 0 nan"', "line 5.*finite"),
-        ('xyz="0 0 1"', 'xyz="0 0 0,5"', "line 5.*0,5"),
-        ('xyz="0 2 0"', 'xyz="0 0 0"', "line 5.*no direction"),
-        ('lower="0.5"', 'lower="2"', "line 5.*not below"),
-        ('<limit lower="0.5" upper="1"/>', "", "line 5.*no <limit>"),
+        ('xyz="0 0 1"', 'xyz="0 0"', "line 6.*swing"),
+        ('xyz="0 0 1"', 'xyz="0 0 nan"', "line 6.*finite"),
+        ('xyz="0 0 1"', 'xyz="0 0 0,5"', "line 6.*0,5"),
+        ('xyz="0 2 0"', 'xyz="0 0 0"', "line 6.*no direction"),
+        ('lower="0.5"', 'lower="2"', "line 6.*not below"),
+        ('<limit lower="0.5" upper="1"/>', "", "line 6.*no <limit>"),
         ("</joint>", '<mimic joint="swing"/></joint>', "circle"),
         ("</joint>", '<mimic joint="other"/></joint>', "unknown joint to mimic"),
         ("</robot>", '<link name="loose"/></robot>', "base, loose have no parent"),
-        ("</robot>", '<link name="tip"/></robot>', "line 9.*two links"),
+        ("</robot>", '<link name="tip"/></robot>', "line 10.*two links"),
         ("<vendor/>", '<inertial><mass value="-1"/></inertial>', "line 4.*mass"),
         ('xyz="0 0 1"', 'xyz="0 0 ${oops}"', "xacro failed.*oops"),
     ],
