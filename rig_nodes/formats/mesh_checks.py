@@ -10,12 +10,14 @@ from rig_nodes.model.errors import InputError
 _CUT_SHORT = "the file is cut short or damaged; copy or export it again"
 _OBJ_CORNER = re.compile(r"(-?\d{1,12})(/-?\d*){0,2}")
 _MOST_LOOSE_SHARE = 0.05
+_ASCII = bytes(range(128)) + b"_" * 128
 
 
-def check_stl(data: bytes) -> None:
+def checked_stl(data: bytes) -> bytes:
+    """Return a whole file, with any text in it made ASCII."""
     declared = struct.unpack_from("<I", data.ljust(84, b"\0"), 80)[0]
     if len(data) == 84 + 50 * declared:
-        return
+        return data
     if b"\0" in data or not data.lstrip(b"\xef\xbb\xbf \t\r\n")[:5].lower().startswith(b"solid"):
         raise InputError(f"it declares {declared} triangles and holds {(len(data) - 84) // 50}; {_CUT_SHORT}")
     text = data.lower()
@@ -23,9 +25,11 @@ def check_stl(data: bytes) -> None:
         raise InputError(f"it lacks its closing 'endsolid'; {_CUT_SHORT}")
     if text.count(b"vertex ") + text.count(b"vertex\t") < 3 * text.count(b"endloop"):
         raise InputError(f"a facet has fewer than three vertices; {_CUT_SHORT}")
+    return text.translate(_ASCII)
 
 
-def check_ply(data: bytes) -> None:
+def checked_ply(data: bytes) -> bytes:
+    """Return a whole file, with its header made ASCII."""
     header, found, body = data.partition(b"end_header")
     if not found:
         raise InputError(f"it has no complete PLY header; {_CUT_SHORT}")
@@ -34,12 +38,13 @@ def check_ply(data: bytes) -> None:
     if not re.search(rb"format\s+ascii", header):
         if declared > len(body):
             raise InputError(f"it declares {declared} elements in {len(body)} bytes; {_CUT_SHORT}")
-        return
+        return header.translate(_ASCII) + found + body
     rows = [row for row in body.splitlines() if row.strip()]
     if len(rows) < declared:
         raise InputError(f"it declares {declared} rows and holds {len(rows)}; {_CUT_SHORT}")
     if rows and elements and elements[-1][0] == b"face" and len(last := rows[-1].split()) <= int(last[0]):
         raise InputError(f"its last face is incomplete; {_CUT_SHORT}")
+    return data.translate(_ASCII)
 
 
 def check_obj(text: str) -> None:

@@ -15,7 +15,7 @@ from rig_nodes.formats.description import find_file
 from rig_nodes.formats.gltf import gltf_mesh
 from rig_nodes.formats.gltf_document import MOST_BYTES, GltfDocument
 from rig_nodes.formats.images import texture_from_image
-from rig_nodes.formats.mesh_checks import check_obj, check_ply, check_stl
+from rig_nodes.formats.mesh_checks import check_obj, checked_ply, checked_stl
 from rig_nodes.formats.text import read_bytes, read_text
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.mesh import Mesh, area_vectors, join
@@ -62,8 +62,6 @@ def reading(path: str | Path) -> Iterator[None]:
             yield
     except InputError as error:
         raise InputError(str(error) if str(error).startswith(str(path)) else f"{path}: {error}") from None
-    except ImportError:
-        raise
     except Exception as error:  # on a damaged file the parsers raise anything
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
         raise InputError(f"{path}: the file is damaged ({cause[:120]}); export it again") from None
@@ -79,7 +77,11 @@ class _Beside:
         file = find_file(name, self._folder) or find_file(re.split(r"[\\/]", name)[-1], self._folder)
         if file is None:
             raise FileNotFoundError(name)
-        return read_bytes(file, MOST_BYTES)
+        return (
+            read_text(file, MOST_BYTES).encode()
+            if name.lower().endswith(".mtl")
+            else read_bytes(file, MOST_BYTES)
+        )
 
     __getitem__ = get
 
@@ -97,7 +99,7 @@ def _plain_mesh(file: Path, notes: list[str] | None) -> Mesh:
         data = read_bytes(file, MOST_BYTES).removeprefix(b"\xef\xbb\xbf")
         if not data:
             raise InputError("the file is empty")
-        (check_stl if kind == "stl" else check_ply)(data)
+        data = (checked_stl if kind == "stl" else checked_ply)(data)
     resolver: Any = _Beside(file.absolute().parent)
     loaded: Any = trimesh.load(BytesIO(data), kind, resolver, process=False)
     parts = loaded.geometry.values() if isinstance(loaded, trimesh.Scene) else [loaded]

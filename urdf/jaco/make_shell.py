@@ -91,9 +91,11 @@ def hand():
     """Return a palm with one lobe for each finger's drive."""
     palm = turned([(0, SMALL), (-12, SMALL), (-45, 33), (-88, 29), (-102, 20), (-116, 17)], between=2)
     lobe = [(-14, -10, 30.5, -10, 24), (-8, -40, 38, -36, 23), (4, -78, 50, -66, 23), (12, -100, 54, -84, 22)]
-    for degrees in -5, 143, 217:
+    for degrees, sideways in (-5, 0), (143, -4.5), (217, 4.5):
         body = loft([*lobe, (19, -113, 50, -96, 17)], around=20)
-        palm += body.apply_transform(rotation_matrix(np.radians(degrees), (0, 0, 1)))
+        body.apply_transform(rotation_matrix(np.radians(degrees), (0, 0, 1)))
+        body.vertices[:, 0] -= sideways * body.vertices[:, 2] / 90
+        palm += body
     return palm
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.errors import InputError
@@ -20,6 +21,7 @@ from rig_nodes.skinning.bake import bake
 from rig_nodes.skinning.humans.extremities import Points, complete_joints, middle
 from rig_nodes.skinning.humans.rest_pose import link_rotations, snapped
 
+_PELVIS = 0.2  # m about the middle of the hips
 _LIMBS = (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle"))
 
 
@@ -32,9 +34,7 @@ def retarget(mesh: Mesh, bones: Mapping[str, int], operator: Skeleton) -> Mesh:
     figure, origins = mesh.moved(upright), transform_points(upright, origins)
     joints = {link: origins[bone] for link, bone in bones.items()}
 
-    weights = np.zeros((len(mesh.vertices), len(standing)), np.float32)
-    owners = _owners(mesh.rig, bones, origins, operator)
-    np.add.at(weights, (np.arange(len(weights))[:, None], owners[mesh.rig.bones]), mesh.rig.weights)
+    weights = _link_weights(mesh.rig, bones, origins, figure.vertices, operator)
     shares = dict(zip(operator.link_names, weights.T, strict=True))
     joints = complete_joints(joints, figure.vertices, shares, wanted)
     _share_with_missing_links(shares, figure.vertices, joints, bones)
@@ -74,17 +74,28 @@ def _upright_from_file(mesh: Mesh, joints: Points, wanted: Points) -> np.ndarray
     return transform(scale * rotation, -scale * rotation @ middle(joints, "hip"))
 
 
-def _owners(rig: Binding, bones: Mapping[str, int], origins: np.ndarray, operator: Skeleton) -> np.ndarray:
-    """Return the link that moves each bone: its own, its nearest mapped ancestor's, or else the nearest."""
-    owners = np.full(len(rig.names), -1)
-    mapped, links = list(bones.values()), [operator.link_index(link) for link in bones]
-    owners[mapped] = links
+def _link_weights(
+    rig: Binding, bones: Mapping[str, int], origins: np.ndarray, vertices: np.ndarray, operator: Skeleton
+) -> np.ndarray:
+    """Return (V, links) weights. A bone that is not mapped follows its nearest ancestor that is.
+
+    One with no such ancestor, like a root on the floor, leaves its vertices to the bones about them.
+    """
+    nowhere = len(operator.links)
+    owners = np.full(len(rig.names), nowhere)
+    owners[list(bones.values())] = [operator.link_index(link) for link in bones]
     for bone, parent in enumerate(rig.parents):
-        if owners[bone] < 0 and parent >= 0:
+        if owners[bone] == nowhere and parent >= 0:
             owners[bone] = owners[parent]
-    for bone in np.flatnonzero(owners < 0):
-        owners[bone] = links[np.linalg.norm(origins[mapped] - origins[bone], axis=1).argmin()]
-    return owners
+    owners[(owners == nowhere) & (np.linalg.norm(origins, axis=1) < _PELVIS)] = operator.link_index("body")
+    weights = np.zeros((len(vertices), nowhere + 1), np.float32)
+    np.add.at(weights, (np.arange(len(weights))[:, None], owners[rig.bones]), rig.weights)
+    lost = weights[:, nowhere] > 0.99
+    if lost.all():
+        raise InputError("no vertex follows the bones of its limbs; weight it with `rig skin --weights auto`")
+    if lost.any():
+        weights[lost] = weights[~lost][cKDTree(vertices[~lost]).query(vertices[lost])[1]]
+    return weights[:, :nowhere] / (1 - weights[:, nowhere:])
 
 
 def _share_with_missing_links(

@@ -14,8 +14,12 @@ _STRAY_AREA = 0.02  # of the mesh's area
 
 
 def surface_samples(corners: np.ndarray, count: int) -> np.ndarray:
-    """Return (count, 3) points spread evenly over (T, 3, 3) triangles, the same ones every time."""
-    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    """Return (count, 3) points spread evenly over (T, 3, 3) triangles, the same ones every time.
+
+    Any further values of a corner, after its position, are interpolated too.
+    """
+    a, b, c = corners[..., :3].transpose(1, 0, 2)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
     chosen = np.searchsorted(np.cumsum(areas), (np.arange(count) + 0.5) / count * areas.sum())
     shares = np.random.default_rng(0).dirichlet(np.ones(3), count)
     return np.einsum("nk,nkc->nc", shares, corners[np.minimum(chosen, len(corners) - 1)])
