@@ -25,7 +25,7 @@ controls:
 
 outputs:
   powered: {kind: lamp, at: [-0.2, 0.3], label: POWER, color: [0.1, 0.9, 0.2], shows: power}
-  alarm: {kind: lamp, at: [-0.13, 0.3], label: ALARM, color: [1, 0.1, 0.1]}
+  alarm: {kind: lamp, at: [-0.115, 0.3], size: [0.08, 0.045], text: FLOW HIGH, color: [1, 0.1, 0.1]}
   flow: {kind: gauge, at: [0.02, 0.295], label: FLOW, range: [0, 80], unit: kg/s, alarm: [60, 80], shows: feed}
   message: {kind: display, at: [0.3, 0.3], size: [0.3, 0.08], text: Ready}
 

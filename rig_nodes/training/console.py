@@ -15,9 +15,9 @@ class Console:
     `q` holds each panel's pose, and `joint_names` names their entries, one panel after another.
     """
 
-    def __init__(self, panels: Sequence[Panel], q: Sequence[np.ndarray] | None = None) -> None:
+    def __init__(self, panels: Sequence[Panel]) -> None:
         self.panels = list(panels)
-        self.q = [panel.start.copy() for panel in panels] if q is None else list(q)
+        self.q = [panel.start.copy() for panel in panels]
         self.joint_names = [f"{panel.name}/{name}" for panel in panels for name in panel.skeleton.joint_names]
         self.controls = {control.name: control for panel in panels for control in panel.controls}
         self.channels = {channel.name: channel for k in self.controls.values() for channel in k.channels}
@@ -25,7 +25,7 @@ class Console:
         self.states: dict[str, str] = {}
         self.values: dict[str, float] = {}
         self._homes = {control.name: i for i, panel in enumerate(panels) for control in panel.controls}
-        self._entries = [(q, j) for q in self.q for j in range(len(q))]
+        self._entries = [(i, j) for i, q in enumerate(self.q) for j in range(len(q))]
         self._places = {name: i for i, name in enumerate(self.joint_names)}
         self._set: dict[str, float | str] = {}
         self._last: dict[str, tuple[float, int]] = {}
@@ -50,8 +50,8 @@ class Console:
             if name not in self._places:
                 raise unknown_name("panel joint", name, self.joint_names)
         for name, position in zip(names, positions, strict=True):
-            q, j = self._entries[self._places[name]]
-            q[j] = position
+            i, j = self._entries[self._places[name]]
+            self.q[i][j] = position
 
     def read(self) -> list[tuple[str, str]]:
         """Read every control from its joints, and return the (channel, state) pairs that have changed."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from rig_nodes.dynamics.engine.world import Member, Part
 from rig_nodes.model.errors import InputError
-from rig_nodes.model.human import HAND_JOINTS
+from rig_nodes.model.human import HAND_JOINTS, ROLES, Proportions
+from rig_nodes.model.rotations import pose_from_transform
 from rig_nodes.model.skeleton import ROOT_JOINT, Joint, Link, Skeleton
+from rig_nodes.tracking.filtering import TrackerFilter
 
 # Stiffness, damping and force limit of the wrist's drive: N/m, N s/m and N, then the same for turning.
 _PULL, _TWIST = (6000.0, 110.0, 150.0), (80.0, 1.0, 12.0)
@@ -59,6 +61,10 @@ class PhysicalHand:
     def __init__(self, part: Part, side: str) -> None:
         self.part, self.side, self.target = part, side, part.target
         self.tracked = False  # it has had a pose
+        self.tracker_from_wrist = np.eye(4)
+        # Followed faithfully, a tracker's jitter would shake any tool out of the hand.
+        self._filter, self._clock = TrackerFilter(Proportions.height), 0.0
+        self._samples, self._role = np.full((len(ROLES), 7), np.nan), ROLES.index(f"{side}_hand")
         joints = part.joints
         for name, pull, twist in zip(("stiffness", "damping", "force_limit"), _PULL, _TWIST, strict=True):
             joints[name][:3], joints[name][3:6] = pull, twist
@@ -90,7 +96,12 @@ class PhysicalHand:
         self._tangible[:] = False
 
     def follow_wrist(self, pose: np.ndarray, seconds: float) -> None:
-        """Aim at a (7,) pose, to be reached in `seconds`: the time between the tracker's samples."""
+        """Aim at a tracker's (7,) pose, to be reached in `seconds`: the time since its last sample."""
+        self._samples[self._role], self._clock = pose, self._clock + seconds
+        self._filter.update(self._clock, self._samples)
+        if not self._filter.active[self._role]:
+            return
+        pose = pose_from_transform(self._filter.poses[self._role] @ self.tracker_from_wrist)
         jumped = not self.tracked or math.dist(pose[:3].tolist(), self.target[:3].tolist()) > _JUMP
         self.target[:7], self._glide[:6], self.tracked = pose, seconds, True
         if jumped:

@@ -13,6 +13,7 @@ BLACK: Color = (0.05, 0.055, 0.065, 1.0)
 _DIAL: Color = (0.96, 0.96, 0.92, 1.0)
 _RED: Color = (0.85, 0.1, 0.08, 1.0)
 _SCALE_START, _SCALE_SWEEP = math.radians(210), math.radians(-240)
+_RIM = 0.003  # m
 _UNLIT = 0.22  # of a lamp's colour
 
 
@@ -29,6 +30,9 @@ def face(output: Output) -> list[Layer]:
     if output.kind == "display":
         return [Layer(_rectangle(-width / 2, width / 2, height / 2), 1, BLACK)]
     radius = width / 2
+    if _is_tile(output):
+        frame = _rectangle(-width / 2 - _RIM, width / 2 + _RIM, height / 2 + _RIM)
+        return [Layer(frame, 1, BLACK), Layer(_page(output, output.text, centered=True), 3, BLACK)]
     if output.kind == "lamp":
         return [Layer(_sector(0, 1.2 * radius), 1, BLACK)]
     marks = [lettering(output.text, 0.11 * radius) + np.array([0, 0.28 * radius])]
@@ -57,16 +61,23 @@ def reading(output: Output, value: float | str) -> list[Layer]:
         return [Layer(_page(output, value), 2, output.color, glows=True)]
     radius = output.size[0] / 2
     if output.kind == "lamp":
-        red, green, blue = ((1.0 if value else _UNLIT) * share for share in output.color[:3])
-        return [Layer(_sector(0, radius), 2, (red, green, blue, 1.0), glows=True)]
+        tile, color = _is_tile(output), np.array(output.color[:3])
+        # An unlit tile is pale, so that its legend can still be read.
+        red, green, blue = (color if value else 0.42 + 0.1 * color if tile else _UNLIT * color).tolist()
+        lens = _rectangle(-radius, radius, output.size[1] / 2) if tile else _sector(0, radius)
+        return [Layer(lens, 2, (red, green, blue, 1.0), glows=True)]
     needle = radius * np.array([[(-0.15, -0.04), (0.85, 0.0), (-0.15, 0.04)]]) @ _turn(_angle(output, value))
     decimals = max(0, 2 - math.floor(math.log10(output.range[1] - output.range[0])))
     digits = lettering(f"{value:.{decimals}f}" if abs(value) < 1e7 else f"{value:.1e}", 0.18 * radius)
     return [Layer(needle, 4, _RED, glows=True), Layer(digits - np.array([0, 0.62 * radius]), 3, BLACK)]
 
 
-def _page(output: Output, text: str) -> np.ndarray:
-    """Set a text from the top left, smaller if that is what it takes to fit."""
+def _is_tile(output: Output) -> bool:
+    return output.kind == "lamp" and (bool(output.text) or output.size[0] != output.size[1])
+
+
+def _page(output: Output, text: str, centered: bool = False) -> np.ndarray:
+    """Set a text from the top left or in the middle, smaller if that is what it takes to fit."""
     margin = min(0.6 * output.text_height, 0.15 * min(output.size))
     width, height, size = output.size[0] - 2 * margin, output.size[1] - 2 * margin, output.text_height
     while True:
@@ -75,9 +86,10 @@ def _page(output: Output, text: str) -> np.ndarray:
         if tall <= height and max(text_width(line, size) for line in lines) <= width:
             break
         size *= 0.9
-    corners = [np.array([-width / 2, (height - size) / 2 - i * LINE_PITCH * size]) for i in range(len(lines))]
+    x, top = (0.0, tall / 2) if centered else (-width / 2, height / 2)
+    corners = [np.array([x, top - size / 2 - i * LINE_PITCH * size]) for i in range(len(lines))]
     return np.concatenate(
-        [lettering(line, size, left=True) + at for line, at in zip(lines, corners, strict=True)]
+        [lettering(line, size, left=not centered) + at for line, at in zip(lines, corners, strict=True)]
     )
 
 

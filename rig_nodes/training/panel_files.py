@@ -21,7 +21,7 @@ _MOST_STATES = 12
 _LONGEST_LABEL = 200
 # Each kind of output: its usual size in m, and its own keys.
 _OUTPUTS = {
-    "lamp": (0.024, ("color",)),
+    "lamp": (0.024, ("color", "text", "text_height")),
     "gauge": (0.11, ("range", "unit", "alarm")),
     "display": (0.1, ("color", "text", "text_height")),
 }
@@ -223,7 +223,7 @@ def _output(entry: Entry, skeleton: Skeleton, channels: list[str]) -> Output:
     usual_size, keys = _OUTPUTS[kind]
     needed = {"gauge": ["range"], "display": ["size"]}.get(kind, [])
     fields = entry.mapping(["kind", "link", "at", "size", "label", "shows", *keys], needed)
-    if kind == "display":
+    if kind == "display" or (kind == "lamp" and "size" in fields and fields["size"].is_list):
         _point(fields["size"], 2)
         width, height = (item.number(0.005, 10) for item in fields["size"].items())
     else:

@@ -1,6 +1,7 @@
 """Panels as markers, in three sets: what is fixed, what moves, and what the outputs show."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 import numpy as np
 
@@ -50,17 +51,27 @@ class PanelMarkers:
     def moving(self) -> list[Marker]:
         return self._bodies(self._moving_shapes, moving=True)
 
-    def outputs(self) -> list[Marker]:
+    def outputs(self, kinds: Collection[str] = ("lamp", "gauge", "display")) -> list[Marker]:
         markers = []
         for panel, q in zip(self._console.panels, self._console.q, strict=True):
             poses = panel.link_poses(q)
-            for output in panel.outputs:
+            for output in (output for output in panel.outputs if output.kind in kinds):
                 value = self._console.shown(output.name)
                 if self._readings.get(output.name, (None,))[0] != value:
                     self._readings[output.name] = value, instruments.reading(output, value)
                 prints = [(output.link, output.at, layer) for layer in self._readings[output.name][1]]
                 markers += self._flat(f"{panel.name}/outputs/{output.name}", prints, poses)
         return markers
+
+    def look(self, kinds: Collection[str]) -> list[object]:
+        """Return something that changes whenever these kinds of output would be drawn differently."""
+        look: list[object] = []
+        for panel, q, moves in zip(self._console.panels, self._console.q, self._moves, strict=True):
+            outputs = [output for output in panel.outputs if output.kind in kinds]
+            look += [self._console.shown(output.name) for output in outputs]
+            if any(moves[output.link] for output in outputs):
+                look += q.round(3).tolist()
+        return look
 
     def _bodies(self, shapes: list[ShapeMarkers], moving: bool) -> list[Marker]:
         markers = []

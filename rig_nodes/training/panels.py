@@ -79,7 +79,7 @@ class Output:
     size: tuple[float, float]
     label: str = ""
     color: Color = (1.0, 1.0, 1.0, 1.0)
-    text: str = ""  # what a display starts with, or a gauge's unit
+    text: str = ""  # what a display starts with, a gauge's unit, or the legend that makes a lamp a tile
     text_height: float = 0.012
     range: tuple[float, float] = (0.0, 1.0)
     alarm: tuple[float, float] | None = None  # the stretch of a gauge's scale that is red

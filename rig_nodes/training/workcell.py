@@ -32,26 +32,33 @@ class Workcell:
         gravity: ArrayLike = GRAVITY,
         floor: bool = True,
     ) -> None:
+        self.console = Console(panels)
+        self._gravity, self._floor = gravity, floor
+        self._owed = 0.0
+        self.stepped = 0.0  # s that the last `advance` covered
+        self.seat(operators)
+
+    def seat(self, operators: Sequence[Skeleton]) -> None:
+        """Make the world anew, with these operators' hands. The controls stay as they are."""
+        panels = self.console.panels
         members = [Member(panel.skeleton, panel.world_from_panel) for panel in panels]
         members += [hand_member(operator, side) for operator in operators for side in SIDES]
         # Controls of different panels never meet, unless one is loose.
         rigid = [i for i, panel in enumerate(panels) if all(k.kind != "tool" for k in panel.controls)]
         apart = [(i, j) for i in rigid for j in rigid if i < j]
-        if floor:
+        if self._floor:
             slab = Link("floor", -1, Joint("floor"), collisions=(Shape("box", (200.0, 200.0, 1.0)),))
             apart += [(i, len(members)) for i in rigid]
             members.append(Member(Skeleton("floor", [slab]), transform(None, (0, 0, -0.5))))
-        self.world = World(members, gravity, apart=apart, read_mesh=_mesh_vertices)
+        self.world = World(members, self._gravity, apart=apart, read_mesh=_mesh_vertices)
         parts = iter(self.world.parts)
         self._panel_parts = [next(parts) for _ in panels]
         self.hands = [{side: PhysicalHand(next(parts), side) for side in SIDES} for _ in operators]
-        for panel, part in zip(panels, self._panel_parts, strict=True):
-            part.place(panel.start)
+        for i, (panel, part) in enumerate(zip(panels, self._panel_parts, strict=True)):
+            part.place(self.console.q[i])
+            self.console.q[i] = part.q
             for control in panel.controls:
                 give_feel(part, control)
-        self.console = Console(panels, [part.q for part in self._panel_parts])
-        self._owed = 0.0
-        self.stepped = 0.0  # s that the last `advance` covered
 
     def track(self, roles: Sequence[str], poses: np.ndarray, seconds: float, operator: int = 0) -> None:
         """Take a frame of checked (n, 7) tracker poses. `seconds` is the time between such frames."""

@@ -6,6 +6,7 @@ and meshes have their edges rounded by EDGE_RADIUS, so that cores stay apart whe
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -63,19 +64,24 @@ class Core:
 
 
 def core_of(shape: Shape, read_mesh: MeshReader | None) -> Core:
-    none, origin = np.zeros((0, 3)), np.zeros(3)
     if shape.kind == "mesh":
         if read_mesh is None:
             raise InputError(f"{shape.mesh}: this world reads no meshes; use boxes, cylinders and spheres")
         return _hull(np.asarray(read_mesh(shape.mesh), float) * shape.size, shape.mesh)
-    if shape.kind in ("sphere", "capsule"):
-        half_size = np.array([0.0, 0.0, sum(shape.size[1:]) / 2])
-        return Core(BOX, half_size, shape.size[0], np.zeros(0, FACE), none, origin)
-    if shape.kind == "box":
-        half_size = np.maximum(np.array(shape.size) / 2 - EDGE_RADIUS, 1e-6)
+    return _primitive(shape.kind, shape.size)
+
+
+@lru_cache(maxsize=4096)
+def _primitive(kind: str, size: tuple[float, ...]) -> Core:
+    none, origin = np.zeros((0, 3)), np.zeros(3)
+    if kind in ("sphere", "capsule"):
+        half_size = np.array([0.0, 0.0, sum(size[1:]) / 2])
+        return Core(BOX, half_size, size[0], np.zeros(0, FACE), none, origin)
+    if kind == "box":
+        half_size = np.maximum(np.array(size) / 2 - EDGE_RADIUS, 1e-6)
         corners = np.array(list(product((-1, 1), repeat=3))) * half_size
         return Core(BOX, half_size, EDGE_RADIUS, _faces(corners, [*np.eye(3), *-np.eye(3)]), none, origin)
-    radius, length = shape.size
+    radius, length = size
     half_size = np.maximum(np.array([radius, radius, length / 2]) - EDGE_RADIUS, 1e-6)
     angles = np.arange(MOST_CORNERS) * 2 * np.pi / MOST_CORNERS
     rims = np.array([(np.cos(a), np.sin(a), z) for a in angles for z in (-1, 1)]) * half_size
