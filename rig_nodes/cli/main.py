@@ -12,6 +12,8 @@ COMMANDS = {
     "run": "Start a scene's nodes.",
     "solve": "Turn trackers or motion capture into a body pose.",
     "skin": "Rig and weight a mesh, and write a skinned GLB.",
+    "simulate": "Let the scripted trainee attempt a procedure, faster than real time.",
+    "debrief": "Write the instructor's report of a recorded run.",
     "doctor": "Show what is installed, what is missing, and how to get it.",
 }
 

@@ -121,3 +121,11 @@ class JointStateReader:
             q[part] /= length
         self.q = q
         return q
+
+
+def read_wrench(message: Any) -> tuple[str, np.ndarray]:
+    """Return the frame of a WrenchStamped, and its force and moment (6,)."""
+    force, moment = message.wrench.force, message.wrench.torque
+    wrench = np.array([force.x, force.y, force.z, moment.x, moment.y, moment.z])
+    _check_numbers(wrench)
+    return message.header.frame_id, wrench

@@ -1,7 +1,16 @@
-"""The parameters by which every node of a training scene finds the same panels."""
+"""How the nodes of a training scene find the same panels, follow their controls and set their outputs."""
 
+from collections.abc import Callable, Collection, Mapping
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from sensor_msgs.msg import JointState
+
+from rig_nodes.formats.messages import read_joints
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.qos import EVENT
+from rig_nodes.ros.stamps import SECOND
+from rig_nodes.training.console import Console
 from rig_nodes.training.course import find_documents
 from rig_nodes.training.panel_files import load_panels
 from rig_nodes.training.panels import Panel
@@ -16,3 +25,44 @@ def declare_panels(node: RigNode) -> list[Panel]:
     if not places and not extra:
         raise InputError("parameter panels: name at least one panel file")
     return load_panels(find_documents([*places, extra]))
+
+
+def follow_panels(node: RigNode, on_change: Callable[[], None] = lambda: None) -> Console:
+    """Return a console that follows the node `physics`. `on_change` is called when a control changes its state."""
+    console = Console(declare_panels(node))
+
+    def on_states(message: JointState) -> None:
+        names, positions = read_joints(message)
+        console.move(names, positions.tolist())
+        if console.read():
+            on_change()
+
+    node.subscribe(JointState, "panel_states", on_states, EVENT)
+    return console
+
+
+def read_readings(message: JointState, needed: Collection[str]) -> dict[str, float]:
+    names, values = read_joints(message)
+    if lacking := set(needed).difference(names):
+        raise InputError(f"the reading '{min(lacking)}' is missing")
+    return dict(zip(names, values.tolist(), strict=True))
+
+
+class OutputPublisher:
+    """Sets those outputs that the panels have. It sends what has changed, and all of them once a second."""
+
+    def __init__(self, node: RigNode, console: Console) -> None:
+        self._node, self._outputs = node, console.outputs
+        self._publisher = node.publisher(DiagnosticStatus, "panel_outputs", EVENT)
+        self._sent: dict[str, str] = {}
+        self._second = 0
+
+    def publish(self, values: Mapping[str, float | str]) -> None:
+        if (second := self._node.now() // SECOND) != self._second:
+            self._second, self._sent = second, {}
+        texts = {name: str(value) for name, value in values.items() if name in self._outputs}
+        if news := [
+            KeyValue(key=key, value=text) for key, text in texts.items() if self._sent.get(key) != text
+        ]:
+            self._publisher.publish(DiagnosticStatus(name=self._node.get_name(), values=news))
+        self._sent |= texts

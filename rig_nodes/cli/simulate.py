@@ -1,0 +1,35 @@
+"""`rig simulate`: a training run by the scripted trainee, without ROS and as fast as it goes."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rig_nodes.cli.recording import reading
+from rig_nodes.model.errors import InputError
+
+
+def simulate(
+    scene: Annotated[str, typer.Argument(help="A training scene, such as plant, or a scene file")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for bag/ and result.json")],
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same result")] = 0,
+    procedure: Annotated[str, typer.Option(metavar="NAME|FILE", help="In place of the scene's first")] = "",
+    panel: Annotated[str, typer.Option(metavar="FILE", help="One more panel")] = "",
+    mistakes: Annotated[str, typer.Option(help="Any of order, late, forbidden and idle, with commas")] = "",
+) -> None:
+    """Let the scripted trainee attempt a procedure, and record it. The exit status is 0 even if it fails."""
+    from rig_nodes.formats.bag_writer import BagWriter
+    from rig_nodes.formats.output import whole_folder
+    from rig_nodes.formats.scenes import find_scene, read_scene
+    from rig_nodes.training.course import scene_course
+    from rig_nodes.training.simulation import Simulation
+
+    if (output / "bag").exists():
+        raise InputError(f"{output / 'bag'}: it exists and is never overwritten; choose another folder")
+    course, parameters = scene_course(read_scene(find_scene(scene)), procedure, panel)
+    simulation = Simulation(course, seed, mistakes.replace(",", " ").split(), parameters)
+    with whole_folder(output) as folder, reading(scene, "Simulating") as (_, progress):
+        with BagWriter(folder / "bag") as bag:
+            result = simulation.run(bag, progress)
+        (folder / "result.json").write_text(result.json(indent=1) + "\n", encoding="utf-8")
+    typer.echo(f"{output}: {result.summary()}")

@@ -1,0 +1,139 @@
+"""The scripted trainee, as trackers and gloves. It also works the controls that are clicked or dragged on the page."""
+
+from collections import deque
+
+import numpy as np
+from sensor_msgs.msg import JointState, MultiDOFJointState
+from std_msgs.msg import String
+from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
+
+from rig_nodes.formats.calibration import calibration_text
+from rig_nodes.formats.cdr import ENCAPSULATION
+from rig_nodes.formats.packing import pack_joint_state, pack_string, pack_trackers
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.human import Calibration
+from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.panels import follow_panels, read_readings
+from rig_nodes.ros.qos import EVENT, LATCHED
+from rig_nodes.ros.run import run
+from rig_nodes.ros.stamps import SECOND
+from rig_nodes.training import trainee_body
+from rig_nodes.training.pointing import Drag, clicked
+from rig_nodes.training.procedures import ROLES
+from rig_nodes.training.process import PROCESSES, find_process
+from rig_nodes.training.results import parse_result
+from rig_nodes.training.trainee import MISTAKES, RATE
+
+_FARTHEST = 1000.0  # m
+_YIELDING = SECOND  # for which another source's trackers keep it silent
+
+
+class TraineeNode(RigNode):
+    def __init__(self) -> None:
+        super().__init__("trainee")
+        none: list[str] = []
+        sources = self.parameter(
+            "input", ["scripted"], "The scene's sources; without scripted, it only obeys clicks"
+        )
+        role = self.parameter("role", ROLES[0], "Whose steps it does", choices=ROLES)
+        alone = (
+            self.parameter("colleague", "none", "The colleague's source; with none, it does every step")
+            == "none"
+        )
+        self._process = find_process(
+            self.parameter("process", "none", "The model behind the panels", choices=PROCESSES)
+        )
+        place = self.parameter(
+            "place", [0.0, 0.0], "Where it stands at first, m", minimum=-_FARTHEST, maximum=_FARTHEST
+        )
+        if len(place) != 2:
+            raise InputError("parameter place: give x and y, such as [0.0, 0.0]")
+        self._scripted = self._shown = "scripted" in sources
+        rate = self.parameter("rate", RATE, "Frames of trackers and gloves, Hz", minimum=30.0, maximum=250.0)
+        self._console = follow_panels(self)
+        self._trainee = self._process().trainee()(
+            self._console,
+            self.parameter("seed", 0, "Seeds its timing, its reaches and its trackers' noise", minimum=0),
+            self.parameter("mistakes", none, "Mistakes to make in each attempt", choices=MISTAKES),
+            (ROLES if alone and role == ROLES[0] else (role,)) if self._scripted else (),
+            (place[0], place[1]),
+            1 / rate,
+        )
+        warm_up()
+        self._trackers = self.publisher(MultiDOFJointState, "trackers")
+        self._gloves = self.publisher(JointState, "gloves")
+        self._drag: Drag | None = None
+        self._sent: deque[bytes] = deque(maxlen=256)
+        self._other_at: int | None = None
+        if self._scripted:
+            self.publisher(String, "calibration", LATCHED).publish(
+                pack_string(calibration_text(Calibration()))
+            )
+        else:
+            self.subscribe(MultiDOFJointState, "trackers", self._on_trackers, raw=True, depth=8)
+        self.subscribe(String, "exercise", self._on_exercise, LATCHED)
+        self.subscribe(JointState, "readings", self._on_readings)
+        self.subscribe(Feedback, "pointer", self._on_pointer, EVENT)
+        self.timer(rate, self._tick)
+
+    def _on_exercise(self, message: String) -> None:
+        self._trainee.read(parse_result(message.data, "exercise"))
+
+    def _on_readings(self, message: JointState) -> None:
+        self._trainee.readings = read_readings(message, self._process.READINGS)
+
+    def _on_trackers(self, data: bytes) -> None:
+        """Give way to a person: trackers with a stamp that is not its own."""
+        if _stamp_in(data) not in self._sent:
+            self._other_at, self._shown = self.now(), False
+
+    def _on_pointer(self, feedback: Feedback) -> None:
+        control = self._console.control(feedback.marker_name.removeprefix("controls/"))
+        point = np.array([getattr(feedback.mouse_point, axis) for axis in "xyz"])
+        if not np.abs(point).max() < _FARTHEST:
+            raise InputError("the pointer is not at a finite place")
+        if self._other_at is not None and 0 <= self.now() - self._other_at < _YIELDING:
+            raise InputError("a tracked person has the hands, so clicks do nothing")
+        self._shown, trainee, drag = True, self._trainee, self._drag
+        if feedback.event_type == Feedback.MOUSE_DOWN:
+            self._drag, trainee.steering = Drag(self._console, control, point), None
+        elif feedback.event_type == Feedback.BUTTON_CLICK:
+            trainee.ask(clicked(self._console, control))
+        elif drag and feedback.event_type == Feedback.POSE_UPDATE:
+            drag.move(point)
+            if drag.control.kind == "joystick":
+                trainee.steering = drag.control.name, drag.axes()
+        elif drag and feedback.event_type == Feedback.MOUSE_UP:
+            self._drag = trainee.steering = None
+            if drag.moved:
+                trainee.ask(drag.goals())
+
+    def _tick(self) -> None:
+        if not self._shown:
+            return
+        self._trainee.tick()
+        stamp, body = self.now(), self._trainee.body
+        trackers = pack_trackers(stamp, trainee_body.ROLES, body.trackers())
+        self._sent.append(_stamp_in(trackers))
+        self._gloves.publish(pack_joint_state(stamp, trainee_body.FINGER_JOINTS, body.gloves()))
+        self._trackers.publish(trackers)
+
+
+def _stamp_in(message: bytes) -> bytes:
+    return message[len(ENCAPSULATION) :][:8]
+
+
+def warm_up() -> None:
+    """Run the kernels of a reach once, so that the hand does not freeze in its first."""
+    from rig_nodes.formats.operator import load_operator
+    from rig_nodes.training.skills.grips import Grips
+
+    Grips(load_operator(), "r").pinch(0.03)
+
+
+def main() -> None:
+    run(TraineeNode)
+
+
+if __name__ == "__main__":
+    main()
