@@ -14,6 +14,7 @@ from rig_nodes.model.rotations import transform, transform_from_pose
 from rig_nodes.model.skeleton import ROOT_JOINT, Skeleton
 from rig_nodes.tracking.body import BodyTracker
 from rig_nodes.tracking.fingers import Fingers
+from rig_nodes.tracking.marker_motion import marker_motion
 from rig_nodes.tracking.mocap import Actor
 from rig_nodes.tracking.options import ReadOptions
 from rig_nodes.tracking.performance import Performance, read_performance
@@ -34,7 +35,16 @@ def solve_file(
     A BVH file is fitted at all its joints, unless `options.trackers` asks for virtual trackers.
     """
     options = options or ReadOptions()
-    performance = read_performance(path, options, [] if notes is None else notes)
+    notes = [] if notes is None else notes
+    if Path(path).suffix.lower() == ".trc":
+        return marker_motion(path, options, notes, progress=progress)
+    return solve_performance(read_performance(path, options, notes), path, options, progress)
+
+
+def solve_performance(
+    performance: Performance, path: str | Path, options: ReadOptions, progress: Progress | None = None
+) -> Motion:
+    """Return the motion of a recording that has been read from `path`."""
     if performance.actor is not None and not options.trackers:
         motion = fit_actor(performance.actor, progress)
     elif performance.trackers is not None:

@@ -24,7 +24,7 @@ _SHORT_GAP, _FADE = 0.1, 0.1  # s
 _HEIGHTS = 0.8, 2.5  # m
 _ASTRAY, _HOPELESS = 0.04, 0.06  # m from the model, for one marker and for the typical one
 # A chest that no marker shows stays upright, and does not share the jolts of the pelvis.
-_UPRIGHT, _STEADY, _CHEST_CUTOFF = 1 / math.radians(2), 1 / 0.003, 2.0  # per rad, per m, Hz
+_UPRIGHT, _STEADY, _CHEST_CUTOFF = 1 / math.radians(2), 1 / 0.003, 1.5  # per rad, per m, Hz
 _CURE = "name them as in a common marker set, or give a mapping file with --markers"
 
 

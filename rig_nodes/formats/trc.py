@@ -1,0 +1,128 @@
+"""TRC files: optical markers over time, as Cortex, OpenSim and most gait laboratories write them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from rig_nodes.formats.numbers import LARGEST, parse_number
+from rig_nodes.formats.text import read_text
+from rig_nodes.model.errors import InputError
+
+_MOST_HEADER_LINES, _MOST_MARKERS, _LINES_AT_ONCE = 30, 1000, 2000
+_HEADER = re.compile(r'\s*"?frame\s*#?"?\s*?([\t,; ])\s*"?time\b', re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Markers:
+    """Positions in the file's own unit and axes. A marker that a frame lacks is NaN there."""
+
+    times: np.ndarray  # (frames,)
+    names: list[str]
+    positions: np.ndarray  # (frames, names, 3)
+    unit: str  # as the file states it, or empty
+
+
+def read_trc(path: str | Path, notes: list[str]) -> Markers:
+    lines = _numbered_lines(read_text(path))
+    above: list[str] = []
+    for _, line in islice(lines, _MOST_HEADER_LINES):
+        if header := _HEADER.match(line):
+            break
+        above.append(line)
+    else:
+        raise InputError(f"{path}: found no line that starts with 'Frame#' and 'Time'; is this a TRC file?")
+    separator = "\t" if "\t" in line else header[1]
+    names = [cell for cell in _cells(line, separator)[2:] if cell]
+    if not 0 < len(names) <= _MOST_MARKERS:
+        raise InputError(f"{path}: it names {len(names)} markers; there must be 1 to {_MOST_MARKERS}")
+    settings = _settings(above, separator)
+
+    rows = (row for row in lines if not re.match(r'[\s,;"]*[xX]\d*\b', row[1]))
+    clocks, blocks = [], []
+    while block := list(islice(rows, _LINES_AT_ONCE)):
+        values = _numbers(block, separator, 2 + 3 * len(names), str(path))
+        clocks.append(np.column_stack([[number for number, _ in block], values[:, :2]]))
+        blocks.append(values[:, 2:].astype(np.float32))
+    if not blocks:
+        raise InputError(f"{path}: the file has no frames")
+    positions = np.concatenate(blocks).reshape(-1, len(names), 3)
+    positions[np.isnan(positions).any(axis=2) | ~positions.any(axis=2)] = np.nan  # some write a gap as zeros
+    if (declared := settings.get("numframes", "")).isdecimal() and declared.lstrip("0") != str(
+        len(positions)
+    ):
+        notes.append(f"declares {declared[:12]} frames and holds {len(positions)}; using those it holds")
+    times = _times(np.concatenate(clocks), settings.get("datarate", ""), str(path), notes)
+    return Markers(times, names, positions, settings.get("units", "").lower())
+
+
+def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, match in enumerate(re.finditer(r"(?m)^.*$", text), 1):
+        if match[0].strip(' \t,;"'):
+            yield number, match[0]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.split()
+    try:
+        cells = next(csv.reader([line], delimiter=separator)) if '"' in line else line.split(separator)
+    except csv.Error:
+        cells = line.split(separator)
+    return [cell.strip() for cell in cells]
+
+
+def _settings(lines: list[str], separator: str) -> dict[str, str]:
+    for keys, values in pairwise(lines):
+        if "datarate" in keys.lower():
+            names, cells = _cells(keys.lower(), separator), _cells(values, separator)
+            return dict(zip(filter(None, names), filter(None, cells), strict=False))
+    return {}
+
+
+def _numbers(block: list[tuple[int, str]], separator: str, columns: int, source: str) -> np.ndarray:
+    try:
+        plain = [line.rstrip(separator + " ") for _, line in block]
+        values = np.loadtxt(plain, delimiter=None if separator == " " else separator, ndmin=2, comments=None)
+        if values.shape[1] == columns and not (np.abs(values) >= LARGEST).any():
+            return values
+    except ValueError:
+        pass
+    values = np.full((len(block), columns), np.nan)
+    for row, (number, line) in zip(values, block, strict=True):
+        place, cells = f"{source}, line {number}", _cells(line, separator)
+        if any(cells[columns:]) or (separator == " " and len(cells) != columns):
+            raise InputError(
+                f"{place}: {len(cells)} values where the marker names make {columns}; "
+                "name every marker, and separate the columns with tabs"
+            )
+        for i, cell in enumerate(cells[:columns]):
+            if cell.lower() not in ("", "nan", "-nan", "na", "n/a"):
+                row[i] = parse_number(cell.replace(",", "."), place)
+    return values
+
+
+def _times(clock: np.ndarray, stated_rate: str, source: str, notes: list[str]) -> np.ndarray:
+    """Return the times from rows of line, frame and time. Rounded ones are replaced by the exact rate's."""
+    lines, frames, times = clock.T
+    try:
+        rate = float(stated_rate.replace(",", "."))
+    except ValueError:
+        rate = np.nan
+    if 0.1 <= rate <= 1e5 and (np.diff(frames) > 0).all():
+        exact = np.nan_to_num(times[0]) + (frames - frames[0]) / rate
+        if not (np.abs(exact - times) > max(0.0101, 0.5 / rate)).any() and np.isfinite(exact).all():
+            return exact
+        notes.append(
+            f"its times disagree with its DataRate of {rate:g}; using the times (override with rate)"
+        )
+    wrong = np.isnan(times) | ~(np.diff(times, prepend=-np.inf) > 0)
+    if wrong.any():
+        raise InputError(
+            f"{source}, line {lines[wrong.argmax()]:.0f}: its time must be later than the last; mend it"
+        )
+    return times
