@@ -14,6 +14,8 @@ COMMANDS = {
     "skin": "Rig and weight a mesh, and write a skinned GLB.",
     "simulate": "Let the scripted trainee attempt a procedure, faster than real time.",
     "debrief": "Write the instructor's report of a recorded run.",
+    "analyze": "Report a recording's joint loads, balance and plausibility.",
+    "mass": "Give a mesh's volume, centre of mass and inertia.",
     "doctor": "Show what is installed, what is missing, and how to get it.",
 }
 

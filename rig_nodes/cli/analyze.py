@@ -1,0 +1,88 @@
+"""`rig analyze`: joint loads, balance and plausibility of a recording."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rig_nodes.cli import recording as shared
+from rig_nodes.model.errors import InputError
+
+_MOST_PRINTED = 10
+_FILES = "report.html", "frames.csv", "summary.json"
+
+
+def analyze(
+    input: Annotated[str, typer.Argument(help="A BVH or TRC file, a tracker table or a bag")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results")],
+    mass: Annotated[float | None, typer.Option(metavar="KG", help="The person's mass")] = None,
+    height: shared.Height = None,
+    urdf: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The robot in the bag, or the operator with other inertials"),
+    ] = None,
+    markers: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where a TRC file's markers are")
+    ] = None,
+    fix: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT", help="Write the motion with ballistic flights and balanced stances"),
+    ] = None,
+    cutoff: Annotated[
+        float | None, typer.Option(metavar="HZ", help="The low-pass filter's; 6 if not given")
+    ] = None,
+    treadmill: Annotated[
+        bool, typer.Option(help="Take a body that walks in one place as on a treadmill")
+    ] = True,
+    calibrate: shared.Calibrate = None,
+    axes: shared.Axes = None,
+    up: shared.Up = None,
+    unit: shared.Unit = None,
+    rate: shared.Rate = None,
+) -> None:
+    """Write a report of a recording's joint loads, balance and plausibility, with a table and a summary."""
+    from rig_nodes.analysis.repair import repair
+    from rig_nodes.analysis.results import gather, write_frames, write_summary
+    from rig_nodes.analysis.study import study_motion
+    from rig_nodes.analysis.study_report import study_report
+    from rig_nodes.analysis.subject import read_subject
+    from rig_nodes.formats.motion_files import check_motion_path, write_motion
+    from rig_nodes.formats.output import whole_folder
+    from rig_nodes.tracking.options import ReadOptions
+
+    written = [output / name for name in _FILES] + [fix] * (fix is not None)
+    if len({Path(path).resolve() for path in (input, *written) if path}) <= len(written):
+        raise InputError(f"{input}: one file would be written over it or over another; choose other names")
+    if fix is not None:
+        check_motion_path(fix)
+    if cutoff is not None and not 0.5 <= cutoff <= 100:
+        raise InputError(f"a cutoff of {cutoff:g} Hz makes no sense; give 0.5 to 100")
+    options = ReadOptions(
+        height=height, mass=mass, axes=axes, up=up, unit=unit, rate=rate, calibrate=calibrate
+    )
+
+    with shared.reading(input, "Analysing") as (notes, progress):
+        subject = read_subject(input, options, notes, urdf, markers, lambda done: progress(0.5 * done))
+        try:
+            study = study_motion(
+                subject.motion, notes, cutoff, treadmill, lambda done: progress(0.5 + 0.2 * done)
+            )
+        except InputError as error:
+            raise InputError(f"{input}: {error}") from None
+        results = gather(input, notes, subject, study)
+        with whole_folder(output) as folder:
+            report, frames, summary = (folder / name for name in _FILES)
+            write_frames(frames, study, lambda done: progress(0.7 + 0.25 * done))
+            write_summary(summary, results)
+            report.write_text(study_report(results), encoding="utf-8", errors="replace")
+            if fix is not None:
+                mended, remaining = repair(study)
+                write_motion(fix, mended)
+
+    for finding in results.findings[:_MOST_PRINTED]:
+        typer.echo(f"{finding.start:.2f} to {finding.end:.2f} s, {finding.kind}: {finding.message}")
+    counts = f"{len(study.times)} frames, {len(results.flights)} flights, {len(results.findings)} findings"
+    typer.echo(f"{output / _FILES[0]}: {counts}")
+    if fix is not None:
+        kinds = ", ".join(sorted({finding.kind for finding in remaining})) or "nothing"
+        typer.echo(f"{fix}: written; what remains: {kinds}")

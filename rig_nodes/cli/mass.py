@@ -1,0 +1,107 @@
+"""`rig mass`: volume, centre and inertia from a mesh."""
+
+import json as json_text
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from rig_nodes.cli import recording as shared
+from rig_nodes.model.errors import InputError
+
+
+def mass(
+    mesh: Annotated[
+        str, typer.Argument(help="A mesh file; with --urdf also 'default', the operator's own avatar")
+    ],
+    json: Annotated[bool, typer.Option("--json", help="Print JSON")] = False,
+    limbs: Annotated[
+        bool, typer.Option("--limbs", help="Also give each bone's part of a skinned mesh")
+    ] = False,
+    urdf: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write the operator with this character's inertials")
+    ] = None,
+    mass: Annotated[float | None, typer.Option(metavar="KG", help="The total mass, for --urdf")] = None,
+    height: shared.Height = None,
+) -> None:
+    """Print a mesh's volume, centre of mass and inertia, in the file's own units and axes at unit density."""
+    from rig_nodes.dynamics.solids import as_solid, integrate
+    from rig_nodes.formats.meshes import read_mesh
+
+    if urdf is None and (mass is not None or height is not None):
+        raise InputError("--mass and --height size the URDF; give --urdf OUT too, or leave them out")
+    if urdf is not None:
+        if json or limbs or urdf.resolve() == Path(mesh).resolve():
+            raise InputError(f"{urdf}: --urdf writes a file of its own, and goes without --json and --limbs")
+        _export(mesh, urdf, mass, height)
+        return
+    with shared.reading(mesh, "Measuring") as (notes, _):
+        surface = read_mesh(mesh, notes)
+        try:
+            solid = as_solid(surface.vertices, surface.triangles)
+            parts = _limbs(surface) if limbs else {}
+        except InputError as error:
+            raise InputError(f"{mesh}: {error}") from None
+        notes += solid.notes
+    volume, center, inertia = integrate(solid.points, solid.triangles, np.zeros(len(solid.triangles), int), 1)
+    whole = _properties(volume[0], center[0], inertia[0])
+    if json:
+        result = {
+            "format": "mass",
+            "version": 1,
+            **whole,
+            "notes": notes,
+            **({"limbs": parts} if limbs else {}),
+        }
+        typer.echo(json_text.dumps(result, indent=2))
+        return
+    for name, values in {"": whole, **parts}.items():
+        typer.echo(f"\n{name}\n" * bool(name) + _as_text(values))
+
+
+def _properties(volume: float, center: np.ndarray, inertia: np.ndarray) -> dict[str, Any]:
+    return {"volume": float(volume), "center_of_mass": center.tolist(), "inertia": inertia.tolist()}
+
+
+def _as_text(values: dict[str, Any]) -> str:
+    rows = [[values["volume"]], values["center_of_mass"], *values["inertia"]]
+    labels = "volume", "centre of mass", "inertia about it", "", ""
+    return "\n".join(
+        f"{label:<17}" + "".join(f"{x:14.6g}" for x in row) for label, row in zip(labels, rows, strict=True)
+    )
+
+
+def _limbs(surface: Any) -> dict[str, dict[str, Any]]:
+    from rig_nodes.dynamics.limbs import Limbs
+
+    parts = zip(surface.rig.names, *Limbs(surface).at_rest, strict=True)
+    return {name: _properties(*values) for name, *values in parts if values[0] > 0}
+
+
+def _export(file: str, urdf: Path, mass: float | None, height: float | None) -> None:
+    from rig_nodes.dynamics.limbs import Limbs
+    from rig_nodes.formats.avatar import load_avatar
+    from rig_nodes.formats.inertials import with_inertials
+    from rig_nodes.formats.operator import load_operator, operator_description
+    from rig_nodes.formats.output import write_text
+    from rig_nodes.model.skeleton import Inertial
+    from rig_nodes.tracking.options import ReadOptions
+
+    size = ReadOptions(height=height, mass=mass).proportions()
+    with shared.reading(file, "Measuring") as (notes, _):
+        mesh = load_avatar(load_operator(size), "" if file == "default" else file)
+        try:
+            limbs = Limbs(mesh)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        notes += limbs.notes
+    table = limbs.inertials(mesh.rig.bind_poses, limbs.masses(size.mass))
+    inertials = {
+        n: Inertial(row[0], row[1:4], row[4:].reshape(3, 3))
+        for n, row in zip(mesh.rig.names, table, strict=True)
+    }
+    write_text(urdf, with_inertials(operator_description(size), inertials))
+    typer.echo(
+        f"{urdf}: {size.mass:g} kg in {np.count_nonzero(table[:, 0])} links, at {size.mass / limbs.volumes.sum():.0f} kg/m³"
+    )
