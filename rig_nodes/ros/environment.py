@@ -48,3 +48,11 @@ def launcher_prefix() -> list[str]:
     """Return the words that make a command end when its parent dies. Nodes also watch for that themselves."""
     program = shutil.which("setpriv")
     return [program, "--pdeathsig", "TERM"] if program else []
+
+
+def is_running(pid: int) -> bool:
+    """Tell whether a process exists and is not a zombie."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] != b"Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False

@@ -1,7 +1,6 @@
 """The life of a node's process: start, spin, and a quiet end."""
 
 import os
-import select
 import signal
 import sys
 import threading
@@ -14,7 +13,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.model.errors import InputError
-from rig_nodes.ros.environment import LAUNCHER_PID
+from rig_nodes.ros.environment import LAUNCHER_PID, is_running
 from rig_nodes.ros.node import RigNode
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -25,6 +24,8 @@ def run(make_node: Callable[[], RigNode]) -> None:
     """Run a node until a signal or `node.finish()`. An InputError ends it with one line and status 2."""
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)  # nothing needs closing yet
+    if LAUNCHER_PID in os.environ:
+        threading.Thread(target=_end_with, args=[int(os.environ[LAUNCHER_PID])], daemon=True).start()
     try:
         _start_ros()
         node = make_node()
@@ -59,9 +60,7 @@ def _spin(node: RigNode) -> None:
         signal.signal(number, lambda *_: node.finish())
 
     def wake_when_stopped() -> None:
-        parent = os.getppid()
-        while not select.select([signals], [], [], 0.5)[0] and not _orphaned(parent):
-            pass
+        os.read(signals, 1)  # a Python handler would only run once the executor woke by itself
         node.finish()
         executor.wake()
         time.sleep(_SECONDS_TO_CLOSE)
@@ -72,12 +71,7 @@ def _spin(node: RigNode) -> None:
         executor.spin_once()
 
 
-def _orphaned(parent: int) -> bool:
-    """Tell whether a scene's launcher started this process, and has died since."""
-    if LAUNCHER_PID not in os.environ:
-        return False
-    try:
-        os.kill(int(os.environ[LAUNCHER_PID]), 0)
-    except OSError:
-        return True
-    return os.getppid() != parent
+def _end_with(launcher: int) -> None:
+    while is_running(launcher):
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)

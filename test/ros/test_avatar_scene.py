@@ -9,7 +9,7 @@ require("rclpy")
 from rclpy.qos import ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from support.frames import world_poses
-from support.ros import Graph, is_running
+from support.ros import Graph
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -18,6 +18,7 @@ from rig_nodes.formats.bags import read_bag
 from rig_nodes.formats.messages import read_trackers, stamp_of
 from rig_nodes.formats.urdf import parse_urdf
 from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.ros.environment import is_running
 from rig_nodes.ros.qos import LATCHED
 
 FIRST_RUN = 280  # s, which may include compiling every kernel

@@ -13,10 +13,10 @@ require("rclpy")
 
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
-from support.ros import is_running
 
 from rig_nodes.formats.bag_files import Bag
 from rig_nodes.model.errors import InputError
+from rig_nodes.ros.environment import is_running
 
 SAMPLE = ROOT / "test/samples/scene_v1.yaml"
 

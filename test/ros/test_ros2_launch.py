@@ -12,9 +12,10 @@ from support.data import ROOT
 if not (importlib.util.find_spec("launch_ros") and shutil.which("ros2") and shutil.which("colcon")):
     pytest.skip("needs a ROS 2 with launch_ros, and colcon", allow_module_level=True)
 
-from support.ros import is_running
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
+
+from rig_nodes.ros.environment import is_running
 
 
 @pytest.fixture(scope="module")

@@ -36,13 +36,6 @@ def claim_domain():
     raise RuntimeError("every test domain is taken")
 
 
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
-
-
 class Process(subprocess.Popen):
     """A process in a session of its own, with both of its outputs in `log`."""
 
