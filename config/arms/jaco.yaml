@@ -1,0 +1,19 @@
+# Kinova JACO j2n6s300. Its front is the base's -y. docs/arm.md has the format.
+format: rig_nodes arm
+version: 1
+urdf: ../../urdf/jaco.urdf.xacro
+base: j2n6s300_link_base
+tool: j2n6s300_end_effector
+home: [4.8047, 2.9248, 1.002, 4.2032, 1.4458, 1.3233]
+tool_at_home: [0.213, -0.257, 0.507]
+speed: [0.62, 0.62, 0.62, 0.83, 0.83, 0.83]
+acceleration: [6, 6, 6, 8, 8, 8]
+tool_speed: 0.25
+workspace: {lowest: [-0.55, -0.8, 0.03], highest: [0.55, 0.1, 0.9]}
+table: 0
+gripper:
+  joints: [j2n6s300_joint_finger_1, j2n6s300_joint_finger_2, j2n6s300_joint_finger_3]
+  tips: [j2n6s300_joint_finger_tip_1, j2n6s300_joint_finger_tip_2, j2n6s300_joint_finger_tip_3]
+  open: 0.1
+  closed: 1.3
+  seconds: 1.2

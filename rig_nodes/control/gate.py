@@ -1,0 +1,185 @@
+"""The safety gate. An arm only ever follows a plan that was checked all the way to a standstill.
+
+A plan changes the joints' velocities evenly during LEAD, then brakes them together. Each command replaces
+the plan before it. If none comes, for whatever reason, the arm comes to rest on a path that is known to be clear.
+"""
+
+import math
+
+import numpy as np
+
+from rig_nodes.control.arm import ACCELERATION, LONGEST_BRAKING, LOWER, REACH, SPEED, UPPER, Arm
+from rig_nodes.control.clearance import measure_clearances, place_points
+from rig_nodes.model.compiled import kernel
+
+LEAD = 0.04  # s
+PAD = 0.002  # m of clearance at each pose that is looked at, and the most that can be lost between two
+_SHORTEST_BRAKING = 0.01  # s
+_MOST_POSES = 2000
+_ROUNDING = 1e-9
+
+# Rows of a plan: positions at its start, after LEAD and at rest, then the velocities there.
+START, MIDDLE, END, START_VELOCITY, MIDDLE_VELOCITY, END_VELOCITY = range(6)
+
+# Verdicts. One of zero or more is the index of a joint at its limit, or else the joint count plus a check's.
+PASSED, NOT_FINITE, TOO_FAST = -1, -2, -3
+
+
+@kernel
+def _sample(plan: np.ndarray, braking: float, time: float, q: np.ndarray, velocity: np.ndarray) -> None:
+    for j in range(len(q)):
+        if time < LEAD:
+            change = plan[MIDDLE_VELOCITY, j] - plan[START_VELOCITY, j]
+            velocity[j] = plan[START_VELOCITY, j] + change * time / LEAD
+            q[j] = plan[START, j] + 0.5 * time * (plan[START_VELOCITY, j] + velocity[j])
+        else:
+            left = max(LEAD + braking - time, 0.0)
+            velocity[j] = plan[MIDDLE_VELOCITY, j] * left / braking
+            q[j] = plan[END, j] - 0.5 * left * velocity[j]
+
+
+@kernel
+def _draft(
+    joints: np.ndarray, q: np.ndarray, velocity: np.ndarray, wanted: np.ndarray, plan: np.ndarray
+) -> float:
+    """Fill a plan that comes as near to the wanted velocity as the joints allow. Return its braking time."""
+    too_fast, too_sudden, braking = 1.0, 1.0, _SHORTEST_BRAKING
+    for j in range(len(q)):
+        too_fast = max(too_fast, abs(wanted[j]) / joints[j, SPEED])
+    for j in range(len(q)):
+        too_sudden = max(
+            too_sudden, abs(wanted[j] / too_fast - velocity[j]) / (joints[j, ACCELERATION] * LEAD)
+        )
+    for j in range(len(q)):
+        plan[START, j], plan[START_VELOCITY, j] = q[j], velocity[j]
+        plan[MIDDLE_VELOCITY, j] = velocity[j] + (wanted[j] / too_fast - velocity[j]) / too_sudden
+        braking = max(braking, abs(plan[MIDDLE_VELOCITY, j]) / joints[j, ACCELERATION])
+    braking = math.ceil(braking * 1e6) / 1e6 if braking < 1.0 else braking  # exact in a message's nanoseconds
+    for j in range(len(q)):
+        plan[MIDDLE, j] = q[j] + 0.5 * LEAD * (velocity[j] + plan[MIDDLE_VELOCITY, j])
+        plan[END, j], plan[END_VELOCITY, j] = plan[MIDDLE, j] + 0.5 * braking * plan[MIDDLE_VELOCITY, j], 0.0
+    return braking
+
+
+@kernel
+def _judge_joints(joints: np.ndarray, plan: np.ndarray, braking: float) -> int:
+    if not math.isfinite(plan.sum() + braking):
+        return NOT_FINITE
+    for j in range(len(joints)):
+        first, second = plan[START_VELOCITY, j], plan[MIDDLE_VELOCITY, j]
+        acceleration = max(abs(second - first) / LEAD, abs(second) / braking)
+        if (
+            max(abs(first), abs(second)) > joints[j, SPEED] + _ROUNDING
+            or acceleration > joints[j, ACCELERATION] + _ROUNDING
+            or braking > LONGEST_BRAKING + 1e-5
+        ):
+            return TOO_FAST
+        start = turning = plan[START, j]
+        if first * second < 0.0:
+            turning += 0.5 * first * LEAD * first / (first - second)
+        # A joint that was found beyond its limit may stay there or come back.
+        if min(turning, plan[END, j]) < min(joints[j, LOWER], start):
+            return j
+        if max(turning, plan[END, j]) > max(joints[j, UPPER], start):
+            return j
+    return PASSED
+
+
+@kernel
+def _judge_path(
+    joints: np.ndarray,
+    chain: np.ndarray,
+    points: np.ndarray,
+    checks: np.ndarray,
+    plan: np.ndarray,
+    braking: float,
+    floors: np.ndarray,
+) -> int:
+    """Walk along a plan in strides so short that no point can cross its clearance unseen.
+
+    Each clearance must stay above its floor. That is PAD, or the best that the arm has had since it was
+    found with less. The floors of a plan that passes are raised.
+    """
+    count = len(joints)
+    q, velocity, clearances = np.empty(count), np.empty(count), np.empty(len(checks))
+    poses, placed, raised = np.empty((len(chain), 4, 4)), np.empty((len(points), 3)), floors.copy()
+    time = 0.0
+    for _ in range(_MOST_POSES):
+        _sample(plan, braking, time, q, velocity)
+        place_points(chain, points, q, poses, placed)
+        measure_clearances(checks, placed, clearances)
+        slack, fastest = math.inf, 1e-12
+        for i in range(len(checks)):
+            if time == 0.0:
+                raised[i] = max(floors[i], min(clearances[i], PAD))
+            if not clearances[i] >= raised[i] - _ROUNDING:
+                return count + i
+            slack = min(slack, clearances[i] - raised[i])
+        if time >= LEAD + braking:
+            for i in range(len(checks)):
+                floors[i] = raised[i]
+            return PASSED
+        for j in range(count):
+            coming = abs(plan[MIDDLE_VELOCITY, j]) if time < LEAD else 0.0
+            fastest += joints[j, REACH] * max(abs(velocity[j]), coming)
+        time = min(time + (slack + PAD) / fastest, LEAD + braking)
+    return TOO_FAST
+
+
+class Gate:
+    """Holds the plan that the arm is on. `q` and `velocity` are its state at the time of the last `advance`."""
+
+    def __init__(self, arm: Arm) -> None:
+        self._arm = arm
+        self.q, self.velocity = np.zeros(len(arm.links)), np.zeros(len(arm.links))
+        self.anchor(arm.home)
+
+    def anchor(self, q: np.ndarray) -> None:
+        """Take the arm as resting at `q`."""
+        self.q[:], self.velocity[:] = q, 0.0
+        self.plan, self.braking, self._began = np.zeros((6, len(self.q))), _SHORTEST_BRAKING, -math.inf
+        self.plan[:START_VELOCITY] = self.q
+        self._floors = np.minimum(self._arm.clearances(self.q), PAD)
+        self._before = self.plan, self.braking, self._began, self._floors
+        self._now = -math.inf
+
+    @property
+    def rests_at(self) -> float:
+        """The time at which the plan ends."""
+        return self._began + LEAD + self.braking
+
+    def advance(self, now: float) -> None:
+        self._now = now
+        _sample(self.plan, self.braking, max(now - self._began, 0.0), self.q, self.velocity)
+
+    def turn(self, angles: np.ndarray) -> None:
+        """Add whole turns to the continuous joints, which moves nothing."""
+        self.plan[:START_VELOCITY] += angles
+        self.q += angles
+
+    def submit(self, wanted: np.ndarray) -> int:
+        """Draft a plan toward these joint velocities, and adopt it if it passes. Return the verdict."""
+        arm, plan, floors = self._arm, np.empty_like(self.plan), self._floors.copy()
+        if wanted.shape != self.q.shape:
+            raise ValueError(f"{len(self.q)} joints, but velocities of shape {wanted.shape}")
+        braking = _draft(arm.joints, self.q, self.velocity, wanted, plan)
+        verdict = _judge_joints(arm.joints, plan, braking)
+        if verdict == PASSED:
+            verdict = _judge_path(arm.joints, arm.chain, arm.points, arm.checks, plan, braking, floors)
+        if verdict == PASSED:
+            self._before = self.plan, self.braking, self._began, self._floors
+            self.plan, self.braking, self._began, self._floors = plan, braking, self._now, floors
+        return verdict
+
+    def retract(self) -> None:
+        """Go back to the plan before the last, which was never sent."""
+        self.plan, self.braking, self._began, self._floors = self._before
+
+    def explain(self, verdict: int) -> str:
+        """Name the limit behind a verdict."""
+        names = self._arm.joint_names
+        if verdict < 0:
+            return {PASSED: "", NOT_FINITE: "a value that is not finite", TOO_FAST: "speed"}[verdict]
+        if verdict < len(names):
+            return f"the range of {names[verdict]}"
+        return self._arm.check_names[verdict - len(names)]
