@@ -1,6 +1,7 @@
 """Bones as the line segments that weights are measured from."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -10,15 +11,15 @@ from rig_nodes.model.mesh import Binding, checked_indices
 from rig_nodes.model.skeleton import Skeleton
 
 _NO_LENGTH = 1e-5  # of the skeleton's size
-_END_GAP = 0.01  # of a segment, so that two bones meeting at a joint are never equally near
+_LIMB = 0.2  # of the skeleton's size: the least length of an arm or a leg
 
 
 class Bones:
     """A tree of bones standing in a mesh.
 
-    A bone is a segment from its joint to each child's. A bone with no child carries on in the direction
-    that led to it, unless `ends` marks it as only the end of its parent. `segments` is (S, 2, 3), and
-    `owners` holds each segment's bone.
+    A bone is a segment from its joint to each child's, other than to a pair of limbs. A bone with no child
+    carries on in the direction that led to it, unless `ends` marks it as only the end of its parent.
+    `segments` is (S, 2, 3), and `owners` holds each one's bone. `twins` are the first bones of paired limbs.
     """
 
     def __init__(
@@ -34,28 +35,45 @@ class Bones:
         if not names or self.bind_poses.shape != (len(names), 4, 4) or not np.isfinite(self.bind_poses).all():
             raise InputError("a skeleton needs at least one bone, and a finite pose for each")
         self.below = _descendants(self.parents)
-        self.owners, self.segments = self._segments(np.zeros(len(names), bool) if ends is None else ends)
+        self.leaves = self.below.sum(axis=1) == 1
+        joints = self.bind_poses[:, :3, 3]
+        size = float(np.linalg.norm(np.ptp(joints, axis=0)))
+        spans = np.linalg.norm(joints - joints[self.parents], axis=1) * (self.parents >= 0)
+        self.twins = self._twin_limbs(spans, _LIMB * size)
+        open_ended = self.leaves if ends is None else self.leaves & ~np.asarray(ends)
+        self.owners, self.segments = self._segments(spans > _NO_LENGTH * size, open_ended)
         self.lengths = np.linalg.norm(self.segments[:, 1] - self.segments[:, 0], axis=1)
 
     def bind(self, bones: np.ndarray, weights: np.ndarray) -> Binding:
         return Binding(self.names, self.parents, self.bind_poses, bones, weights)
 
-    def _segments(self, ends: Sequence[bool] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        joints = self.bind_poses[:, :3, 3]
-        tiny = _NO_LENGTH * np.linalg.norm(np.ptp(joints, axis=0))
-        lines = [
-            (parent, joints[parent], joints[child])
-            for child, parent in enumerate(self.parents)
-            if parent >= 0 and np.linalg.norm(joints[child] - joints[parent]) > tiny
+    def _twin_limbs(self, spans: np.ndarray, shortest: float) -> list[tuple[int, int]]:
+        """Return the pairs of siblings that have as many bones below them, of about the same length."""
+        reach, count = self.below @ spans - spans, self.below.sum(axis=1)
+        return [
+            (a, b)
+            for a, b in combinations(np.flatnonzero((reach > shortest) & (self.parents >= 0)), 2)
+            if self.parents[a] == self.parents[b]
+            and count[a] == count[b]
+            and 0.85 < reach[a] / reach[b] < 1.18
         ]
-        for leaf in np.flatnonzero((self.below.sum(axis=1) == 1) & ~np.asarray(ends)):
-            above = leaf
-            while self.parents[above] >= 0 and np.linalg.norm(joints[leaf] - joints[above]) <= tiny:
-                above = self.parents[above]
-            lines.append((leaf, joints[leaf], joints[leaf] + (joints[leaf] - joints[above]) / 2))
-        owners, starts, stops = (np.array(x) for x in zip(*lines or [(0, joints[0], joints[0])], strict=True))
-        gap = _END_GAP * (stops - starts)
-        return owners.astype(np.intp), np.stack([starts + gap, stops - gap], axis=1)
+
+    def _segments(self, apart: np.ndarray, open_ended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`apart` marks the bones whose joint is not at their parent's."""
+        joints = self.bind_poses[:, :3, 3]
+        limb = np.isin(np.arange(len(joints)), self.twins)
+        needless = limb & np.isin(self.parents, self.parents[apart & ~limb])
+        lines = [
+            (self.parents[k], joints[self.parents[k]], joints[k]) for k in np.flatnonzero(apart & ~needless)
+        ]
+        for leaf in np.flatnonzero(open_ended):
+            last = leaf
+            while not apart[last] and self.parents[last] >= 0:
+                last = self.parents[last]
+            run = joints[leaf] - joints[self.parents[last]] if apart[last] else np.zeros(3)
+            lines.append((leaf, joints[leaf], joints[leaf] + run / 2))
+        owners, starts, stops = zip(*lines or [(0, joints[0], joints[0])], strict=True)
+        return np.array(owners, np.intp), np.stack([starts, stops], axis=1)
 
 
 def skeleton_bones(skeleton: Skeleton, q: np.ndarray | None = None) -> Bones:

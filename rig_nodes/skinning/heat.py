@@ -5,7 +5,6 @@ heat spreads over the surface. A bone's weight is the steady temperature when it
 """
 
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -19,10 +18,11 @@ from rig_nodes.skinning.surface import Surface, mended_surface
 from rig_nodes.skinning.topology import size_of
 from rig_nodes.skinning.visibility import Boxes, boxes_about, enclosed, nearest_segments, visible_segments
 
-_HEATING = 2.0  # times area over distance squared
+_HEATING = 4.0  # times area over distance squared
 _FAINT = 0.01  # a weight below this is none
 _LEAST_INSIDE = 0.4  # of the bones' length
-_LIMB = 0.2  # of the mesh's size: the least length of an arm or a leg
+_REACH = np.array([0.01, 0.95])[:, None]  # the part of a segment that is hot: a joint goes with the next bone
+_ONE_LIMB = 0.7  # a loose part with this share of its heat from one limb takes none from its twin
 
 
 def automatic_weights(mesh: Mesh, bones: Bones) -> tuple[Mesh, list[str]]:
@@ -32,16 +32,24 @@ def automatic_weights(mesh: Mesh, bones: Bones) -> tuple[Mesh, list[str]]:
     segments = (bones.segments - centre) / size
     surface = mended_surface((mesh.vertices - centre) / size, mesh.triangles, segments)
     boxes = boxes_about(surface.points, surface.triangles)
+    segments = _aimed(segments, bones.leaves[bones.owners], surface.points)
+    segments = segments[:, :1] * (1 - _REACH) + segments[:, 1:] * _REACH
     usable = _usable_segments(bones, segments, surface, boxes)
     segment, distance, guessed = _sources(surface, boxes, segments[usable])
 
     conductance, areas = conductances(surface.points, surface.triangles, surface.edge_index)
     heating = _HEATING * np.maximum(areas, 1e-10) / np.maximum(distance, 1e-4) ** 2
     source = bones.owners[usable][segment]
-    twins = _twin_limbs(bones, _LIMB * size)
-    columns = np.union1d(source, [bones.parents[limb] for limb, _ in twins]).astype(np.intp)
+    for pair in bones.twins:
+        sides = bones.below[list(pair)][:, source]
+        for own, other in sides, sides[::-1]:
+            one_sided = np.bincount(surface.part, heating * own) > _ONE_LIMB * np.bincount(
+                surface.part, heating
+            )
+            heating[other & one_sided[surface.part]] = 0
+    columns = np.union1d(source, [bones.parents[limb] for limb, _ in bones.twins]).astype(np.intp)
     heat = temperatures(surface.edges, conductance, heating, np.searchsorted(columns, source), len(columns))
-    for limb, twin in twins:
+    for limb, twin in bones.twins:
         trunk = int(np.searchsorted(columns, bones.parents[limb]))
         _cancel(heat, *(np.flatnonzero(bones.below[root, columns]) for root in (limb, twin)), trunk)
 
@@ -50,6 +58,22 @@ def automatic_weights(mesh: Mesh, bones: Bones) -> tuple[Mesh, list[str]]:
     binding = bones.bind(columns[strongest][surface.point_of], weights[surface.point_of])
     blind = [f"weighted {guessed} vertices that see no bone like those nearby"] if guessed else []
     return replace(mesh, binding=binding), surface.repairs + blind
+
+
+def _aimed(segments: np.ndarray, guessed: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Turn each guessed segment, which has no child to run to, into the surface that is nearest to it."""
+    points = points[:: 1 + len(points) // 4000]
+    nearest, aimed = nearest_segments(points, segments)[0], segments.copy()
+    for index in np.intersect1d(np.flatnonzero(guessed), nearest):
+        own = points[nearest == index]
+        aimed[index, 1] = (own.min(axis=0) + own.max(axis=0)) / 2
+    return aimed
+
+
+def _slanted(rays: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """Return the rays' lengths, up to doubled where they run along the surface and not into it."""
+    lengths = np.linalg.norm(rays, axis=1)
+    return 2 * lengths / (1 - np.minimum((rays * normals).sum(axis=1), 0) / (lengths + 1e-30))
 
 
 def _usable_segments(bones: Bones, segments: np.ndarray, surface: Surface, boxes: Boxes) -> np.ndarray:
@@ -80,7 +104,7 @@ def _sources(surface: Surface, boxes: Boxes, segments: np.ndarray) -> tuple[np.n
     """
     segment, rays = visible_segments(boxes, surface.points, surface.normals, segments)
     blind = segment < 0
-    distance = np.where(blind, np.inf, np.linalg.norm(rays, axis=1))
+    distance = np.where(blind, np.inf, _slanted(rays, surface.normals))
     loose = (np.bincount(surface.part, blind) > 0.5 * np.bincount(surface.part))[surface.part]
     if loose.any():
         segment[loose], rays = nearest_segments(surface.points[loose], segments)
@@ -91,16 +115,6 @@ def _sources(surface: Surface, boxes: Boxes, segments: np.ndarray) -> tuple[np.n
             nearer = gap < distance[loose]
             segment[followers[nearer]] = segment[guides[guide[nearer]]]
     return np.where(segment < 0, segment.max(), segment), distance, int(blind.sum())
-
-
-def _twin_limbs(bones: Bones, shortest: float) -> list[tuple[int, int]]:
-    """Return the first bones of each pair of limbs: siblings with as many bones below, about as long."""
-    reach, count = bones.below[:, bones.owners] @ bones.lengths, bones.below.sum(axis=1)
-    return [
-        (a, b)
-        for a, b in combinations(np.flatnonzero((reach > shortest) & (bones.parents >= 0)), 2)
-        if bones.parents[a] == bones.parents[b] and count[a] == count[b] and 0.85 < reach[a] / reach[b] < 1.18
-    ]
 
 
 @kernel

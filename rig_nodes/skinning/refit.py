@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rig_nodes.model.mesh import Mesh
-from rig_nodes.skinning.skin import Skin
+from rig_nodes.skinning.bake import bake
 
 _SLACK = 0.05  # how firmly a bone keeps to `girth` in a direction where no child says otherwise
 
@@ -30,13 +30,5 @@ def refit(mesh: Mesh, bind_poses: np.ndarray, girth: float = 1.0) -> Mesh:
         spread + firmness[:, None, None] * np.eye(3)
     )
 
-    transforms = rig.transforms(bind_poses @ stretch)
-    for_normals = transforms.copy()
-    for_normals[:, :3, :3] = np.linalg.pinv(transforms[:, :3, :3]).swapaxes(1, 2)
-    skin = Skin(mesh.vertices, rig.bones, rig.weights, mesh.normals)
-    return replace(
-        mesh,
-        vertices=skin.deform(transforms),
-        normals=skin.deform_normals(for_normals),
-        binding=replace(rig, bind_poses=bind_poses),
-    )
+    moved = bake(mesh, rig.transforms(bind_poses @ stretch), rig.bones, rig.weights)
+    return replace(moved, binding=replace(rig, bind_poses=bind_poses))

@@ -12,9 +12,10 @@ from rig_nodes.model.mesh import Mesh, area_vectors, join, strongest_four
 from rig_nodes.model.skeleton import Skeleton
 from rig_nodes.skinning.bones import Bones, skeleton_bones
 from rig_nodes.skinning.heat import automatic_weights
-from rig_nodes.skinning.topology import edges_of, parts, weld
+from rig_nodes.skinning.topology import edges_of, sheets, weld
 
-_ONE_PIECE = 0.6  # a loose part goes whole to a bone that has this much of its area
+_ONE_PIECE = 0.45  # a separate shell goes whole to the bone that has the most of its area, if this much
+_ONE_BODY = 0.8  # a shell with this much of all the area is the whole body, and is divided
 
 
 def bind_links(skeleton: Skeleton, link_meshes: Mapping[int, Mesh], q: np.ndarray | None = None) -> Mesh:
@@ -28,20 +29,25 @@ def bind_links(skeleton: Skeleton, link_meshes: Mapping[int, Mesh], q: np.ndarra
 
 
 def rigid_weights(mesh: Mesh, bones: Bones, blend: float = 0.0) -> Mesh:
-    """Return a mesh with each vertex on one bone, but for `blend` to each side of where two bones meet.
-
-    A separate part that lies mostly on one bone, as a robot's link does, stays in one piece.
-    """
-    rig = automatic_weights(mesh, bones)[0].rig
-    points, triangles, point_of = weld(mesh.vertices, mesh.triangles)
-    part = parts(len(points), edges_of(triangles)[0])[point_of]
-    bone = rig.bones[:, 0].copy()
-    areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.triangles), axis=1)
-    area = np.bincount(mesh.triangles.ravel(), np.repeat(areas, 3), len(bone)) + 1e-30
-    shares = coo_matrix((area / np.bincount(part, area)[part], (part, bone))).tocsr()
-    whole = (shares.max(axis=1).toarray().ravel() > _ONE_PIECE)[part] & (part.max() > 0)
-    bone[whole] = np.asarray(shares.argmax(axis=1)).ravel()[part[whole]]
+    """Return a mesh with each vertex on one bone, but for `blend` to each side of where two bones meet."""
+    bone = _owning_bones(automatic_weights(mesh, bones)[0])
     return blended(replace(mesh, binding=bones.bind(bone[:, None], np.ones((len(bone), 1)))), blend)
+
+
+def _owning_bones(mesh: Mesh) -> np.ndarray:
+    """Return each vertex's strongest bone. A shell among others, as a robot's link is, stays in one piece."""
+    bone = mesh.rig.bones[:, 0].copy()
+    point_of = weld(mesh.vertices, mesh.triangles)[2]
+    shell = sheets(point_of[mesh.triangles], edges_of(point_of[mesh.triangles])[1])[0]
+    areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.triangles), axis=1) + 1e-30
+    totals = np.bincount(shell, areas)
+    if totals.max() > _ONE_BODY * areas.sum():
+        return bone
+    shares = np.repeat(areas / totals[shell] / 3, 3)
+    votes = coo_matrix((shares, (np.repeat(shell, 3), bone[mesh.triangles].ravel()))).tocsr()
+    whole = (votes.max(axis=1).toarray().ravel() > _ONE_PIECE)[shell]
+    bone[mesh.triangles[whole]] = np.asarray(votes.argmax(axis=1)).reshape(-1, 1)[shell[whole]]
+    return bone
 
 
 def blended(mesh: Mesh, blend: float) -> Mesh:
@@ -70,7 +76,7 @@ def blended(mesh: Mesh, blend: float) -> Mesh:
 
 
 def overridden(mesh: Mesh, weights: Mapping[int, float], share: np.ndarray) -> Mesh:
-    """Return a mesh whose weights have given way, by a (V,) share from 0 to 1, to those of the given bones."""
+    """Return a mesh whose weights give way to those of the given bones, by a (V,) share from 0 to 1."""
     rig, total = mesh.rig, sum(weights.values())
     kept = rig.weights * (1 - share[:, None])
     added = [

@@ -59,7 +59,7 @@ def _without_repeats(triangles: np.ndarray, edge_index: np.ndarray) -> tuple[np.
 def _inside_out(
     points: np.ndarray, triangles: np.ndarray, edge_index: np.ndarray, segments: np.ndarray
 ) -> np.ndarray:
-    """Return which triangles to turn over, so that each sheet faces one way, on the whole away from the bones."""
+    """Return which triangles to turn over, so that each sheet faces one way: away from the bones."""
     sheet, odd = sheets(triangles, edge_index)
     chance = _MOST_VOTES / np.bincount(sheet)[sheet]
     voters = np.flatnonzero(np.random.default_rng(0).random(len(sheet)) < chance)

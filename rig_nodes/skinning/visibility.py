@@ -1,5 +1,6 @@
 """Which bone a point of the surface can see through the inside of the body."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from rig_nodes.model.compiled import inline, kernel
 _LEAF = 6  # most triangles in a box of the last level
 _MOST_CROSSINGS = 64
 _MOST_TRIES = 6  # bones that a point casts a ray to before it counts as blind
+_THROUGH_LAYERS = 1.5  # how much farther than the nearest bone one behind other surfaces may be
 # Meshes and skeletons share planes of symmetry. Aiming a little aside keeps rays off the edges in them.
 _ASIDE = (1.3e-5, 0.7e-5, 1.9e-5)
 
@@ -139,7 +141,10 @@ def _least(values: np.ndarray) -> int:
 def visible_segments(
     boxes: Boxes, points: np.ndarray, normals: np.ndarray, segments: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each point's nearest visible segment, or -1, and the (n, 3) vector to it. Sizes are near one."""
+    """Return each point's nearest visible segment, or -1, and the (n, 3) vector to it. Sizes are near one.
+
+    A segment seen at a slant counts as farther than one straight below the surface, up to twice as far.
+    """
     seen, vectors = np.full(len(points), -1), np.zeros((len(points), 3))
     _visible(boxes, points, normals, _lines(segments), seen, vectors)
     return seen, vectors
@@ -154,22 +159,26 @@ def _visible(
     seen: np.ndarray,
     rays: np.ndarray,
 ) -> None:
-    squares, found = np.empty(lines.shape[1]), np.empty(_MOST_CROSSINGS)
+    squares, costs, found = np.empty(lines.shape[1]), np.empty(lines.shape[1]), np.empty(_MOST_CROSSINGS)
     for p in range(len(points)):
         point, normal = v.load(points, p, 0), v.load(normals, p, 0)
         for i in range(len(squares)):
             ray = _toward(lines, i, point)
-            squares[i] = v.dot(ray, ray) if v.dot(ray, normal) <= 1e-9 else np.inf
+            squares[i] = v.dot(ray, ray)
+            upright = 0.5 - 0.5 * v.dot(ray, normal) / math.sqrt(squares[i] + 1e-300)
+            costs[i] = squares[i] / upright**2 if upright > 0.499 else np.inf
+        farthest_through_layers = _THROUGH_LAYERS**2 * squares[_least(squares)]
         for _ in range(_MOST_TRIES):
-            best = _least(squares)
-            if squares[best] == np.inf:
+            best = _least(costs)
+            if costs[best] == np.inf:
                 break
             ray = _toward(lines, best, point)
-            if _stays_inside(found, _crossings(boxes, point, v.add(ray, _ASIDE), found)):
+            count = _crossings(boxes, point, v.add(ray, _ASIDE), found)
+            if count == 0 or (squares[best] <= farthest_through_layers and _stays_inside(found, count)):
                 seen[p] = best
                 v.store(rays, p, 0, ray)
                 break
-            squares[best] = np.inf
+            costs[best] = np.inf
 
 
 def enclosed(boxes: Boxes, points: np.ndarray) -> np.ndarray:
