@@ -29,12 +29,17 @@ def is_operator(skeleton: Skeleton) -> bool:
 
 
 def load_avatar(
-    skeleton: Skeleton, file: str | Path = "", mapping: str | Path = "", most_triangles: int | None = None
+    skeleton: Skeleton,
+    file: str | Path = "",
+    mapping: str | Path = "",
+    most_triangles: int | None = None,
+    notes: list[str] | None = None,
 ) -> Mesh:
     """Return a mesh whose bones are the skeleton's links, at the skeleton's size.
 
     Its skinning transforms are `mesh.rig.transforms(link_poses(skeleton, q))`. `file` may also name an
     outfit of the generated avatar. With `most_triangles`, the mesh is reduced and has no textures.
+    What had to be guessed about a file is added to `notes`.
     """
     if file in OUTFITS or (not file and is_operator(skeleton)):
         levels = default_avatar(str(file) or OUTFITS[0])
@@ -43,7 +48,7 @@ def load_avatar(
     elif file:
         from rig_nodes.formats.avatar_files import avatar_from_file
 
-        mesh = avatar_from_file(skeleton, file, mapping)
+        mesh = avatar_from_file(skeleton, file, mapping, notes)
     else:
         from rig_nodes.formats.visuals import link_meshes
         from rig_nodes.skinning.specific import bind_links

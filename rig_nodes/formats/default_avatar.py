@@ -21,6 +21,7 @@ from rig_nodes.model.mesh import Binding, Mesh
 OUTFITS = ("work_suit",)  # each is a function in the module of its name under skinning/figure
 BUDGETS = (40_000, 12_000)  # most triangles: for the page and for files, and for RViz
 
+_SHAPING = ("bones", "diffusion", "heat", "reduce", "specific", "surface", "topology", "visibility")
 _MESH = ("vertices", "triangles", "colors", "normals")
 _BINDING = ("names", "parents", "bind_poses", "bones", "weights")
 
@@ -56,7 +57,9 @@ def _generate(outfit: str) -> list[Mesh]:
 def _source_version() -> str:
     """Return a digest of everything that shapes the avatar."""
     urdf = resource("urdf/operator.urdf.xacro")
-    sources = [urdf, *urdf.parent.glob("operator/*"), *Path(__file__).parents[1].glob("skinning/**/*.py")]
+    skinning = Path(__file__).parents[1] / "skinning"
+    sources = [urdf, *urdf.parent.glob("operator/*"), *skinning.glob("figure/*.py")]
+    sources += [skinning / f"{name}.py" for name in _SHAPING]
     return sha256(
         repr(BUDGETS).encode() + b"".join(path.read_bytes() for path in sorted(sources))
     ).hexdigest()

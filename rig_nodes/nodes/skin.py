@@ -68,9 +68,11 @@ class SkinNode(RigNode):
         skin = self._skin
         same_files = all(settings[name] == self._settings[name] for name in ("avatar", "mapping"))
         if skin is None or skeleton is not self._skeleton or not same_files:
-            skin = ShadedSkin(
-                load_avatar(skeleton, settings["avatar"], settings["mapping"], self._most_triangles)
-            )
+            notes: list[str] = []
+            files = settings["avatar"], settings["mapping"]
+            skin = ShadedSkin(load_avatar(skeleton, *files, self._most_triangles, notes))
+            for note in notes if self._skin is None or not same_files else ():
+                self.get_logger().info(note)
         skin.colors = skin.mesh.colors if bone is None else weight_colors(skin.mesh.rig.weight_of(bone))
         if self._skeleton and skeleton.joint_names != self._skeleton.joint_names:
             self._pose = None

@@ -31,11 +31,14 @@ Frames = Mapping[str, np.ndarray]  # world_from_link in the sculpting pose, in m
 
 @dataclass(frozen=True)
 class Outfit:
-    """A dressed figure. The first coat covers all of it, and `headgear` is the region that turns with the head."""
+    """A dressed figure. The first coat covers all of it.
+
+    `firm` overrides the automatic weights: for a link, the share from 0 to 1 of each point that follows it alone.
+    """
 
     solid: Field
     coats: list[Coat]
-    headgear: Field
+    firm: Mapping[str, Field]
 
 
 def head() -> Field:
@@ -55,13 +58,13 @@ def head() -> Field:
         rounding=14,
     )
     skull = union(10, ellipsoid((0, 0, 76), (94, 73, 84)), jaw)
-    skull = union(12, skull, ellipsoid((62, 40, 24), (22, 21, 19)), ellipsoid((80, 0, -46), (16, 20, 14)))
+    skull = union(10, skull, ellipsoid((58, 38, 20), (24, 22, 24)), ellipsoid((80, 0, -46), (16, 20, 14)))
     skull = intersection(12, skull, outside(ellipsoid((95, 33, 53), (13, 19, 10))))
     eyelids = ellipsoid((71, 31, 53), (13, 18, 12))
     nose = union(7, rod((88, 0, 60), (104, 0, 22), 6, 9), ellipsoid((95, 10.5, 16), (9, 8, 7)))
-    lips = union(1.5, ellipsoid((87, 0, -9), (12.5, 23, 6)), ellipsoid((86, 0, -18), (12.5, 19, 6.5)))
-    ear = union(8, ellipsoid((-6, 75, 44), (16, 7, 21)), ellipsoid((1, 70, 23), (9, 6, 12)))
-    ear = intersection(4, ear, outside(ellipsoid((-2, 83, 41), (9, 6, 13))))
+    lips = union(3, ellipsoid((84, 0, -9), (14, 26, 6)), ellipsoid((83, 0, -18), (14, 22, 6.5)))
+    ear = union(8, ellipsoid((-6, 77, 44), (15, 7, 20)), ellipsoid((1, 72, 25), (9, 6, 11)))
+    ear = intersection(4, ear, outside(ellipsoid((-2, 85, 42), (9, 6, 12))))
     return union(5, skull, eyelids, nose, lips, ear)
 
 
@@ -92,19 +95,19 @@ def face(world_from_head: np.ndarray) -> list[Coat]:
 
     front = intersection(0, above("x", 55), below("z", 85), above("z", -35))
     upper_lid, lower_lid = _arch(32, 58.5, 0.031), outside(_arch(32, 48.5, -0.022))
-    smile = _arch(0, -14, -0.0065)
+    smile = _arch(0, -13.6, -0.005)
     return [
-        feature(HAIR, outside(_arch(36, 69.5, 0.007)), above("y", 13), _arch(34, 75.5, 0.017), detail=7),
+        feature(HAIR, outside(_arch(33, 70.5, 0.008)), above("y", 13), _arch(30, 76, 0.015), detail=7),
         feature("#3a2820", outside(_arch(32, 49.5, -0.012)), _arch(32.5, 60.3, 0.029), detail=4),
         feature("#f4f1ec", upper_lid, lower_lid),
-        feature("#3d2c22", upper_lid, lower_lid, _oval(31.5, 54.3, 5.8, 5.8), detail=3),
-        feature("#c27f6c", outside(_arch(0, -21.5, -0.019)), _arch(0, -8, 0.003), detail=7),
-        feature("#7d4438", outside(_arch(0, -15.6, -0.0085)), smile),
+        feature("#3d2c22", upper_lid, lower_lid, _oval(31.5, 54, 6.3, 6.3), detail=3),
+        feature("#c78770", outside(_arch(0, -21.5, -0.017)), _arch(0, -9, 0.002), detail=7),
+        feature("#7d4438", outside(_arch(0, -15.6, -0.0078)), smile),
     ]
 
 
-def hand(frames: Frames, padding: float = 0.0) -> Field:
-    """Return both hands, from inside the sleeves on. A glove adds `padding` to the fingers' radius."""
+def hand(frames: Frames) -> Field:
+    """Return both hands, from inside the sleeves on."""
     wrist_from_world = invert(frames["l_wrist"])
 
     def digit(finger: str, radii: tuple[float, ...]) -> Field:
@@ -112,9 +115,7 @@ def hand(frames: Frames, padding: float = 0.0) -> Field:
             wrist_from_world, [frames[link][:3, 3] for link in finger_links("l", finger)]
         )
         joints[3] += (joints[2] - joints[3]) * (radii[3] - 1) / math.dist(joints[2], joints[3])
-        return union(
-            0.5, *(rod(*joints[i : i + 2], radii[i] + padding, radii[i + 1] + padding) for i in range(3))
-        )
+        return union(0.5, *(rod(*joints[i : i + 2], radii[i], radii[i + 1]) for i in range(3)))
 
     palm = loft(
         [
@@ -135,5 +136,6 @@ def hand(frames: Frames, padding: float = 0.0) -> Field:
         digit("ring", (10.4, 9.2, 8.1, 7.2)),
         digit("little", (9.8, 8.4, 7.4, 6.6)),
     )
-    whole = union(12, union(6, palm, fingers), digit("thumb", (17, 12, 10.4, 8.8)))
+    web = ellipsoid((54, -10, 38), (22, 8, 17))
+    whole = union(12, union(6, palm, fingers), digit("thumb", (18, 12.5, 10.8, 9)), web)
     return placed(frames["l_wrist"], within((-50, -70, -95), (200, 25, 125), whole))

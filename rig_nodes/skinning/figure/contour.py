@@ -5,7 +5,7 @@ import numpy as np
 from rig_nodes.skinning.figure.solids import Field
 from rig_nodes.skinning.topology import parts
 
-_CORNERS = np.array([(i & 1, i >> 1 & 1, i >> 2) for i in range(8)])
+_CORNERS = np.array([(i & 1, i >> 1 & 1, i >> 2) for i in range(8)], np.int16)
 _EDGES = np.array([(i, i | bit) for bit in (1, 2, 4) for i in range(8) if not i & bit])
 _KEY = np.array([1, 1 << 12, 1 << 24])
 _LEVELS = 4
@@ -20,22 +20,27 @@ def left_half(
     origin = np.array([low[0], -spacing / 2, low[2]])
 
     def sample(indices: np.ndarray) -> np.ndarray:
-        points = origin + indices * spacing
-        return np.concatenate([solid(points[i : i + _CHUNK].T) for i in range(0, len(points), _CHUNK)])
+        chunks = np.array_split(indices, 1 + len(indices) // _CHUNK)
+        return np.concatenate([solid((origin + chunk * spacing).T) for chunk in chunks])
 
     width = 1 << _LEVELS
     cells = np.indices(np.ceil((high - origin) / spacing / width).astype(int)).reshape(3, -1).T * width
+    cells = cells.astype(np.int16)
     while width > 1:
-        cells = cells[np.abs(sample(cells + width / 2)) < _REACH * width * spacing]
+        cells = cells[np.abs(sample(cells + width // 2)) < _REACH * width * spacing]
         width //= 2
         cells = (cells[:, None] + _CORNERS * width).reshape(-1, 3)
     cells = cells[np.argsort(cells @ _KEY)]
-    keys, corners = np.unique((cells @ _KEY)[:, None] + _CORNERS @ _KEY, return_inverse=True)
-    corners = corners.reshape(-1, 8)
+    steps, lowest = _CORNERS @ _KEY, cells @ _KEY
+    keys = lowest
+    for step in _KEY:
+        keys = np.sort(np.concatenate([keys, keys + step]), kind="stable")
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+    corners = np.column_stack([np.searchsorted(keys, lowest + step).astype(np.int32) for step in steps])
     values = sample(keys[:, None] // _KEY % _KEY[1])
 
     pinched = _pinched_patterns()
-    while (bad := pinched[(values < 0)[corners] @ (1 << np.arange(8))]).any():
+    while (bad := pinched[np.packbits((values < 0)[corners], axis=1, bitorder="little")[:, 0]]).any():
         values[corners[bad]] = np.minimum(values[corners[bad]], -0.01)
     inside = (values < 0)[corners]
     crossed = inside.any(axis=1) & ~inside.all(axis=1)

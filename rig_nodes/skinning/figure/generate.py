@@ -23,7 +23,6 @@ _MM = 1000.0
 _SPACING = 3.0  # mm; less than the gap between two fingers
 _LOW, _HIGH = np.array([-420.0, 0.0, -1020.0]), np.array([420.0, 900.0, 960.0])
 _CUT_TRIANGLES = 42  # that painting adds, per square root of the triangles before it
-_HEAD_FADE = 26.0  # mm over which the neck's weights give way to the head's
 
 
 def generate(operator: Skeleton, dress: Callable[[Frames], Outfit], budgets: tuple[int, ...]) -> list[Mesh]:
@@ -40,9 +39,9 @@ def generate(operator: Skeleton, dress: Callable[[Frames], Outfit], budgets: tup
         while len((mesh := _painted(outfit, *_coarsened(*fine, frames, count // 2))).triangles) > budget:
             count -= len(mesh.triangles) - budget + budget // 100
         mesh = automatic_weights(replace(mesh, vertices=mesh.vertices / _MM), bones)[0]
-        # The jaw is nearer to the neck's bone than to the head's, but a face must not bend.
-        share = (0.5 - outfit.headgear(mesh.vertices.T * _MM) / _HEAD_FADE).clip(0, 1)
-        meshes.append(overridden(mesh, {operator.link_index("head"): 1.0}, share))
+        for link, share in outfit.firm.items():
+            mesh = overridden(mesh, {operator.link_index(link): 1.0}, share(mesh.vertices.T * _MM))
+        meshes.append(mesh)
     return meshes
 
 
@@ -51,7 +50,7 @@ def _coarsened(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Simplify the left half with the face and the hand magnified, so that they keep more triangles."""
     lenses = []
-    for link, centre, radius, power in ("l_wrist", (100, -10, 0), 110, 2.2), ("head", (70, 0, 20), 90, 2.2):
+    for link, centre, radius, power in ("l_wrist", (110, -10, 0), 100, 2.8), ("head", (70, 0, 20), 90, 2.2):
         focus = transform_points(frames[link], centre)
         for lens in lenses:
             focus = _magnified(focus[None], *lens)[0]

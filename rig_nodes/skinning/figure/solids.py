@@ -135,7 +135,7 @@ def nearer(solid: Field, other: Field) -> Field:
 
 
 def placed(world_from_solid: np.ndarray, solid: Field) -> Field:
-    """Return a solid that is described in its own frame, on the left of the body and mirrored to the right."""
+    """Return a solid that is described in its own frame on the left, and mirrored to the right."""
     rotation, origin = world_from_solid[:3, :3], world_from_solid[:3, 3:]
     return lambda p: solid(rotation.T @ (np.array([p[0], np.abs(p[1]), p[2]]) - origin))
 
