@@ -131,9 +131,4 @@ class PhysicalHand:
 
         Each is in its link's frame and about its origin.
         """
-        if self.force == 0.0:
-            return {}
-        wrenches, poses = self.part.contact_impulses() / seconds, self.part.link_poses()
-        wrenches[:, 3:] -= np.cross(poses[:, :3, 3], wrenches[:, :3])
-        local = (wrenches.reshape(-1, 2, 3) @ poses[:, :3, :3]).reshape(-1, 6)
-        return {self.part.skeleton.link_names[i]: local[i] for i in np.flatnonzero(wrenches[:, :3].any(1))}
+        return self.part.contact_wrenches(seconds) if self.force else {}

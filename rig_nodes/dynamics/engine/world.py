@@ -67,6 +67,13 @@ class Part:
         np.add.at(impulses, self.solid_links, self._impulses.reshape(-1, 6))
         return impulses
 
+    def contact_wrenches(self, seconds: float) -> dict[str, np.ndarray]:
+        """Return each touched link's mean force and moment (6,), in its own frame, over the last `step`."""
+        wrenches, poses = self.contact_impulses() / seconds, self.link_poses()
+        wrenches[:, 3:] -= np.cross(poses[:, :3, 3], wrenches[:, :3])
+        local = (wrenches.reshape(-1, 2, 3) @ poses[:, :3, :3]).reshape(-1, 6)
+        return {self.skeleton.link_names[i]: local[i] for i in np.flatnonzero(wrenches[:, :3].any(1))}
+
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
