@@ -95,12 +95,14 @@ class RigNode(Node):
         return self.create_timer(1.0 / rate, callback, clock=self._steady_clock if wall else None)
 
     def publisher(
-        self, kind: type, topic: str, delivery: Delivery = STREAM, *, depth: int | None = None
+        self, kind: type, topic: str, delivery: Delivery | QoSProfile = STREAM, *, depth: int | None = None
     ) -> Publisher:
+        if isinstance(delivery, Delivery):
+            delivery = qos.profile(delivery, publishing=True, depth=depth)
         publisher: Any = self.create_publisher(
             kind,
             topic,
-            qos.profile(delivery, publishing=True, depth=depth),
+            delivery,
             event_callbacks=PublisherEventCallbacks(incompatible_qos=self._on_mismatch(topic, True)),
             qos_overriding_options=self._overrides(topic, "publisher"),
             publisher_class=MeteredPublisher,
