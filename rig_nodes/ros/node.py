@@ -26,7 +26,7 @@ from rig_nodes.ros import parameters, qos
 from rig_nodes.ros.diagnostics import Health, Meter
 from rig_nodes.ros.environment import make_room_for_large_messages
 from rig_nodes.ros.qos import STREAM, Delivery
-from rig_nodes.ros.stamps import StampOrder, to_stamp
+from rig_nodes.ros.stamps import SECOND, StampOrder, to_stamp
 
 Value = TypeVar("Value")
 _SECONDS_BETWEEN_DROP_LOGS = 10.0
@@ -219,6 +219,8 @@ class RigNode(Node):
 
     def _check_stamp(self, message: Any, order: StampOrder, meter: Meter) -> None:
         stamp, now = stamp_of(message), self.now()
+        if stamp < 0 or message.header.stamp.nanosec >= SECOND:
+            raise InputError("the stamp is not a time")
         if stamp == 0:
             message.header.stamp = to_stamp(now)
             return

@@ -6,6 +6,7 @@ import importlib
 import importlib.metadata
 import importlib.util
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -40,7 +41,7 @@ def _compile_kernels(executables: list[str]) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if names := cold():
             command = [*launcher_prefix(), sys.executable, "-m", __name__, str(folder), version, *names]
-            subprocess.run(command, start_new_session=True)
+            subprocess.run(command)
 
 
 def _cache_folder() -> Path:
@@ -56,13 +57,14 @@ def _cache_folder() -> Path:
 
 
 def _source_version() -> str:
-    sources = [(path, path.stat().st_mtime_ns) for path in sorted(_PACKAGE.glob("*/*.py"))]
+    sources = [(path, path.stat().st_mtime_ns) for path in sorted(_PACKAGE.rglob("*.py"))]
     return hashlib.sha256(
         repr((sys.version, importlib.metadata.version("numba"), sources)).encode()
     ).hexdigest()
 
 
 def _warm_up(folder: str, version: str, *executables: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the compiler would swallow a KeyboardInterrupt
     for number, name in enumerate(executables, 1):
         node = importlib.import_module(f"rig_nodes.nodes.{name}")
         if hasattr(node, "warm_up"):

@@ -96,6 +96,7 @@ def test_wrong_messages_are_counted_and_never_reach_tf(graph, pendulum):
     wrong = [
         state(100 * SECOND),
         state(90 * SECOND),
+        state(-SECOND),
         state(101 * SECOND, positions=[np.nan]),
         state(102 * SECOND, positions=[1e300]),
         state(103 * SECOND, positions=[]),

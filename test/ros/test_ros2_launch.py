@@ -17,6 +17,9 @@ from visualization_msgs.msg import MarkerArray
 
 from rig_nodes.ros.environment import is_running
 
+COLD_START = 800  # s, since a new install compiles every kernel
+pytestmark = pytest.mark.timeout(COLD_START + 100)
+
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
@@ -33,7 +36,7 @@ def launch(graph, workspace, *arguments):
 def test_the_avatar_runs_respawns_and_stops_cleanly(graph, workspace):
     scene = launch(graph, workspace, "avatar.launch.py", "id:=ada", "rviz:=false", "port:=0")
     tf, skin = graph.listen(TFMessage, "/tf"), graph.listen(MarkerArray, "/ada/skin", raw=True)
-    graph.wait_until(lambda: tf and len(skin) > 3, "/tf and the skin", timeout=280)
+    graph.wait_until(lambda: tf and len(skin) > 3, "/tf and the skin", timeout=COLD_START)
     assert "head_ada" in {edge.child_frame_id for edge in tf[0].transforms}
     assert all(str(workspace) in command for command in scene.children().values())
 
