@@ -25,7 +25,7 @@ class Access:
             self.address = ipaddress.ip_address("127.0.0.1" if address == "localhost" else address)
         except ValueError:
             raise InputError(
-                f"parameter address: '{address}' is not an IP address; give 127.0.0.1, or one of this machine's"
+                f"parameter address: '{address}' is not an IP address; give one of this machine's"
             ) from None
         if (host_names or not self.address.is_loopback) and not (certificate and token_file):
             raise InputError(

@@ -1,5 +1,6 @@
 """A skinned body on the page: its whole mesh once, then only its bones and trackers."""
 
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -50,6 +51,7 @@ class Body:
         self._loaded: tuple[Skeleton, Mesh, JointStateReader] | None = None
         self._unread_pose: JointState | None = None
         self._weight_map = ""
+        self._tracked_at: dict[str, float] = {}
 
     def discover(self) -> None:
         self._inbox.open(String, f"{self.namespace}/description", self._on_description, LATCHED)
@@ -60,10 +62,12 @@ class Body:
 
     def update(self) -> None:
         self._inbox.poll()
+        self._remove_trackers(before=time.monotonic() - _LOST_TRACKER_SECONDS)
         self._follow_source()
 
     def close(self) -> None:
         self._inbox.close_all()
+        self._remove_trackers(before=time.monotonic())
 
     def _on_description(self, description: String) -> None:
         self._description = description.data
@@ -78,7 +82,13 @@ class Body:
     def _on_trackers(self, message: MultiDOFJointState) -> None:
         roles, poses = read_trackers(message)
         for role, pose in zip(roles, poses.round(4).tolist(), strict=True):
-            self._feed.put(("tracker", self.namespace, role), {"pose": pose}, _LOST_TRACKER_SECONDS)
+            self._feed.put(("tracker", self.namespace, role), {"pose": pose})
+            self._tracked_at[role] = time.monotonic()
+
+    def _remove_trackers(self, before: float) -> None:
+        for role in [role for role, moment in self._tracked_at.items() if moment < before]:
+            del self._tracked_at[role]
+            self._feed.remove(("tracker", self.namespace, role))
 
     def _follow_source(self) -> None:
         if self._loading and self._loading.done():
@@ -90,9 +100,9 @@ class Body:
                 self._node.problem(self.namespace, f"cannot show {self.namespace}: {error}")
         values = self.settings.values
         source = _Source(self._description, *(values[name] for name in _Source._fields[1:]))
-        if source != self._source and (source.description or source.urdf):
-            if not self._loading and self.settings.settled:
-                self._source, self._loading = source, _loader.submit(_load, source)
+        is_new = source != self._source and (source.description or source.urdf)
+        if is_new and not self._loading and self.settings.settled:
+            self._source, self._loading = source, _loader.submit(_load, source)
 
     def _show_mesh(self, skeleton: Skeleton, mesh: Mesh) -> None:
         same_joints = self._loaded and self._loaded[0].joint_names == skeleton.joint_names

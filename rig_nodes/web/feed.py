@@ -3,8 +3,8 @@
 Each browser has a `Reader` that remembers which keys it has not seen. A slow browser therefore skips values,
 never misses a removal, and costs no more memory than the scene itself. Any thread may call anything here.
 
-On the wire an item is two little-endian uint32 (the sizes of its head and of its arrays), a JSON head, and the
-arrays that the head lists. Each part is padded to four bytes. page/link.js reads it.
+On the wire an item is two little-endian uint32 (the sizes of its head and of its arrays), a JSON head, and
+the arrays that the head lists. Each part is padded to four bytes. page/link.js reads it.
 """
 
 import json

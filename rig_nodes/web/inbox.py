@@ -51,7 +51,7 @@ class Inbox:
     def match(
         self, kind: type, topic: str, handler: Callable[[Any], None], *, depth: int, raw: bool = False
     ) -> None:
-        """Subscribe with the most that all of the topic's publishers offer. Call again as they come and go."""
+        """Subscribe with the most that all of its publishers offer. Call again as they come and go."""
         publishers = self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(topic))
         offers = [publisher.qos_profile for publisher in publishers]
         if not offers:

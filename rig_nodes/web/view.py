@@ -82,7 +82,9 @@ class View:
             body.discover()
 
     def _close(self) -> None:
-        for part in self.scenery, self.panels, *self._bodies.values():
-            part.close()
+        self.scenery.close()
+        self.panels.close()
+        for body in self._bodies.values():
+            body.close()
         self._frames.update(set())
         self._feed.flush()

@@ -19,15 +19,20 @@ _FLAGS = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 ]
+# The emulator takes its frames from the window. At 15 a second, drawing them leaves the nodes some CPU.
 _HEADSET = """
+window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 66);
+window.cancelAnimationFrame = clearTimeout;
 window.device = new IWER.XRDevice(IWER.metaQuest3, {stereoEnabled: true});
 device.installRuntime({forceInstall: true});
 """
 # This frame callback comes after the page's own, while the canvas still holds the picture.
 _NEXT_PICTURE = """await new Promise((resolve) => {
-  app.stage.stale = true;
-  (app.headset.session ?? window).requestAnimationFrame(() => resolve(app.stage.renderer.domElement.toDataURL()));
-})"""
+  const {stage, headset} = app, clock = headset.session ?? window;
+  const look = () => stage.stale ? clock.requestAnimationFrame(look) : resolve(stage.renderer.domElement);
+  stage.stale = true;
+  look();
+}).then((canvas) => canvas.toDataURL())"""
 
 
 def npm_file(relative):
@@ -43,11 +48,13 @@ def page_address(graph, process):
 
 
 @contextmanager
-def chromium():
+def chromium(smooth=True):
+    """Run a browser. Without `smooth` edges it draws several times faster."""
+    flags = _FLAGS if smooth else [*_FLAGS, "--webgl-antialiasing-mode=none"]
     program = require("chromium")
     npm_file("three")
     with require("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_FLAGS, timeout=120_000)
+        browser = playwright.chromium.launch(executable_path=program, args=flags, timeout=120_000)
         try:
             yield browser
         finally:
@@ -55,7 +62,7 @@ def chromium():
 
 
 class Tab:
-    """One open page. In `js`, `app` holds the exports of page/main.js and `device` is the emulated headset."""
+    """One open page. In `js`, `app` holds the exports of page/main.js and `device` is the headset."""
 
     def __init__(self, browser, graph, address, *, size=(480, 360), headset=False, before=None):
         self.graph, self.errors = graph, []

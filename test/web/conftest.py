@@ -7,7 +7,7 @@ from support.data import require
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as running:
+    with chromium(smooth=False) as running:
         yield running
 
 

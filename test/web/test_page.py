@@ -270,10 +270,13 @@ def test_the_page_asks_for_its_token(browser, graph, secrets):
 @pytest.mark.parametrize(("tampering", "state"), [(b"", "Live"), (b"\n// changed", "Failed")])
 def test_three_js_from_the_cdn_must_match_its_hash(browser, graph, tampering, state):
     without_copy = (
-        "from rig_nodes.nodes import web; from rig_nodes.web import vendor as v; v.local_copy = lambda: None"
+        "from rig_nodes.nodes import web; import rig_nodes.web.vendor as v; v.local_copy = lambda: None"
     )
     node = graph.start(
-        sys.executable, "-c", f"{without_copy}; web.main()", *["--ros-args", "-p", "port:=0", "-p", "drive:=false"]
+        sys.executable,
+        "-c",
+        f"{without_copy}; web.main()",
+        *["--ros-args", "-p", "port:=0", "-p", "drive:=false"],
     )
     base = f"{vendor.CDN}/npm/three@{vendor.pins()['version']}/"
 

@@ -109,7 +109,7 @@ export class Body {
   }
 
   #material(image) {
-    const looks = { vertexColors: true, roughness: 0.68, side: THREE.DoubleSide, shadowSide: THREE.BackSide };
+    const looks = { vertexColors: true, roughness: 0.68, side: THREE.DoubleSide };
     const material = this.skinning.drive(new THREE.MeshStandardMaterial(looks));
     if (image) {
       createImageBitmap(new Blob([image]), { premultiplyAlpha: "none" }).then((bitmap) => {

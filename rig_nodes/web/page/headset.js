@@ -31,6 +31,7 @@ export class Headset {
   #roomFromHead = null;
   #keepHeadAt = null;
   #hasDriven = false;
+  #measured = new Set();
 
   constructor(stage, link, vibration) {
     Object.assign(this, { stage, link, vibration });
@@ -76,7 +77,7 @@ export class Headset {
     const reference = this.stage.renderer.xr.getReferenceSpace();
     const viewer = frame.getViewerPose(reference);
     const sample = {};
-    if (viewer && !viewer.emulatedPosition) {
+    if (this.#isTracked(viewer, "head")) {
       const spaceFromHead = new THREE.Matrix4().fromArray(viewer.transform.matrix);
       if (this.#keepHeadAt) this.#roomFromSpace = levelMove(spaceFromHead, this.#keepHeadAt);
       this.#keepHeadAt = null;
@@ -100,13 +101,19 @@ export class Headset {
     if (this.mayDrive && this.wantsToDrive) this.link.stream("tracking", { ...sample, ...controlsOfXr(pads) });
   }
 
+  /** A guessed position means lost, unless this device has never had better, as is so of emulators. */
+  #isTracked(pose, part) {
+    if (pose && !pose.emulatedPosition) this.#measured.add(part);
+    return Boolean(pose) && !(pose.emulatedPosition && this.#measured.has(part));
+  }
+
   #inRoom(pose) {
     return new THREE.Matrix4().fromArray(pose.transform.matrix).premultiply(this.#roomFromSpace);
   }
 
   #grip(frame, source, reference) {
     const pose = source?.gripSpace && frame.getPose(source.gripSpace, reference);
-    return pose && !pose.emulatedPosition ? { grip: numbersOf(this.#inRoom(pose)) } : undefined;
+    return this.#isTracked(pose, "grip") ? { grip: numbersOf(this.#inRoom(pose)) } : undefined;
   }
 
   #hand(frame, hand, reference) {

@@ -102,9 +102,10 @@ function drawInHeadset(frame) {
 }
 
 stage.renderer.setAnimationLoop((time, frame) => {
-  if (frame && headset.session) {
-    drawInHeadset(frame);
-  } else if (!frame) {
+  if (frame) {
+    if (headset.session) drawInHeadset(frame);
+  } else {
+    if (!stage.pace.ready) return;
     stage.follow(ownBody()?.root, Math.max(time - lastFrameAt, 0) / 1000);
     if (stage.stale) {
       vrPanels.hide();

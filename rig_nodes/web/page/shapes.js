@@ -24,8 +24,9 @@ function blending(opacity) {
   return { opacity, transparent: opacity < 0.9998, depthWrite: opacity >= 0.9998 };
 }
 
-export function paint({ color }, extra = {}) {
-  return new THREE.MeshStandardMaterial({ color: colorOf(color), roughness: 0.6, ...blending(color[3]), ...extra });
+function paint({ color }, extra = {}) {
+  const looks = { color: colorOf(color), roughness: 0.6, shadowSide: THREE.DoubleSide };
+  return new THREE.MeshStandardMaterial({ ...looks, ...blending(color[3]), ...extra });
 }
 
 function scaled(object, scale) {
@@ -124,7 +125,7 @@ function triangles(marker) {
   if (colors.length / 4 === corners / 3) {
     colors = Uint8Array.from({ length: 4 * corners }, (_, i) => marker.colors[4 * Math.floor(i / 12) + (i % 4)]);
   }
-  const sides = { side: THREE.DoubleSide, shadowSide: THREE.BackSide };
+  const sides = { side: THREE.DoubleSide };
   let material;
   if (colors.length / 4 === corners) {
     geometry.setAttribute("color", colorAttribute(colors, 4));

@@ -2,9 +2,10 @@
 
 import * as THREE from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { Pace } from "./pace.js";
 
 const UP = new THREE.Vector3(0, 0, 1);
-const TO_SUN = new THREE.Vector3(3, -2.5, 6);
+const TO_SUN = new THREE.Vector3(4, 1.2, 5.5);
 const SHADOW_REACH = 3.2; // m about the point of interest
 const FOLLOW_SECONDS = 0.35;
 export const NEAR = 0.03;
@@ -46,12 +47,12 @@ function makeFloor() {
   return Object.assign(floor, { receiveShadow: true, renderOrder: -1 });
 }
 
-function makeSun() {
+function makeSun(shadowPixels) {
   const sun = new THREE.DirectionalLight(0xfff4e6, 2.3);
   const [low, high] = [-SHADOW_REACH, SHADOW_REACH];
   Object.assign(sun.shadow.camera, { left: low, right: high, bottom: low, top: high, near: 0.5, far: 16 });
-  Object.assign(sun.shadow, { radius: 3, bias: -0.0006, normalBias: 0.015, intensity: 0.85 });
-  sun.shadow.mapSize.set(2048, 2048);
+  Object.assign(sun.shadow, { radius: shadowPixels / 800, bias: -0.0008, normalBias: 0.02 });
+  sun.shadow.mapSize.set(shadowPixels, shadowPixels);
   sun.shadow.camera.up.copy(UP);
   sun.castShadow = true;
   return sun;
@@ -64,7 +65,7 @@ export class Stage {
   floor = makeFloor();
   following = true;
   stale = true; // whether the picture needs drawing again
-  #sun = makeSun();
+  #sun;
   #orbiter = this.camera.clone(); // the camera within `ride`
   #followed = null;
   #rubbish = [];
@@ -73,12 +74,14 @@ export class Stage {
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
     this.renderer.toneMapping = THREE.NeutralToneMapping;
     this.renderer.shadowMap.enabled = true;
+    this.pace = new Pace(this.renderer.getContext());
     this.ride.matrixAutoUpdate = false;
 
-    const sky = new THREE.HemisphereLight(0xdfeaff, 0x6b6660, 1.5);
+    this.#sun = makeSun(this.pace.software ? 1024 : 2048);
+    const sky = new THREE.HemisphereLight(0xdfeaff, 0x7d7a78, 1.6);
     const rim = new THREE.DirectionalLight(0xbcd4ff, 1.0);
     sky.position.copy(UP);
-    rim.position.set(-4, 3, 2);
+    rim.position.set(-3, -4, 1.5);
     this.scene.add(sky, rim, this.#sun, this.#sun.target, this.floor, this.ride);
     this.scene.background = new THREE.Color(0x1d232c);
 
@@ -100,7 +103,7 @@ export class Stage {
 
   resize() {
     if (this.renderer.xr.isPresenting) return;
-    this.renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
+    this.renderer.setPixelRatio(Math.min(devicePixelRatio, this.pace.software ? 1 : 2));
     this.renderer.setSize(innerWidth, innerHeight, false);
     this.camera.aspect = innerWidth / innerHeight;
     this.camera.updateProjectionMatrix();
@@ -137,6 +140,7 @@ export class Stage {
 
     this.renderer.render(this.scene, eyes ?? this.camera);
     this.stale = false;
+    if (!eyes) this.pace.drawn();
     for (const object of this.#rubbish.splice(0)) object.traverse(dispose);
   }
 }
