@@ -1,6 +1,6 @@
 """What a bag holds of an operator or a robot, as arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from rig_nodes.formats.bag_files import Bag
-from rig_nodes.formats.messages import GLOVE_JOINTS, read_controllers, read_joints, read_trackers, stamp_of
+from rig_nodes.formats.messages import (
+    GLOVE_JOINTS,
+    known_joints,
+    read_controllers,
+    read_joints,
+    read_trackers,
+    stamp_of,
+)
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.human import CONTROLLER_AXES, CONTROLLER_BUTTONS, SIDES
 from rig_nodes.model.motion import JointTrack, TrackerTrack
@@ -27,6 +34,7 @@ _TYPES = {
     "robot_description": _TEXT,
 }
 _CLOCK_TOLERANCE = 1_000_000_000  # ns that stamps may step back, or ahead of the time of recording
+_RECORDED_TIMES = "the stamps are missing or jump, so the times of recording are used"
 
 _Sample = tuple[Sequence[str], np.ndarray]
 _DECODERS: dict[str, Callable[[Any], _Sample]] = {
@@ -84,7 +92,7 @@ def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
     clocks = {key: np.array([row[:2] for row in each], np.int64) for key, each in rows.items()}
     recorded = not _stamps_are_sound(np.concatenate(list(clocks.values())))
     if recorded:
-        notes.append("the stamps are missing or jump, so the times of recording are used")
+        notes.append(_RECORDED_TIMES)
     start = min(clock[:, int(recorded)].min() for clock in clocks.values())
     for key, each in rows.items():
         times, names, values = _table(clocks[key][:, int(recorded)] - start, [row[2] for row in each])
@@ -92,6 +100,26 @@ def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
             TrackerTrack(times, names, values) if key == "trackers" else JointTrack(times, names, values)
         )
     return Recording(namespace, notes=notes, **found)
+
+
+def read_joint_track(bag: Bag, topic: str, known: Collection[str], notes: list[str]) -> JointTrack:
+    """Return the `known` joints on a JointState topic of any name, timed as `read_bag` times them."""
+    clocks, samples, wrong = [], [], 0
+    for _, time, message in bag.messages([topic]):
+        try:
+            if joints := known_joints(message, known):
+                clocks.append((stamp_of(message), time))
+                samples.append((list(joints), np.array([*joints.values()])))
+        except InputError:
+            wrong += 1
+    if not samples:
+        raise InputError(f"{bag.path}: no message on {topic} holds a finite position for each name")
+    if wrong + bag.undecodable:
+        notes.append(f"left out {wrong + bag.undecodable} wrong messages")
+    clock = np.array(clocks, np.int64)
+    if recorded := not _stamps_are_sound(clock):
+        notes.append(_RECORDED_TIMES)
+    return JointTrack(*_table(clock[:, int(recorded)] - clock[:, int(recorded)].min(), samples))
 
 
 def _choose_namespace(bag: Bag, wanted: str | None) -> str:

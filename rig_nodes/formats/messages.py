@@ -72,6 +72,13 @@ def read_joints(message: Any, valid: Collection[str] | None = None) -> tuple[lis
     return names, positions
 
 
+def known_joints(message: Any, known: Collection[str]) -> dict[str, float]:
+    """Return the positions of the `known` joints in a JointState. Drivers leave NaN for what they lack."""
+    _check_names("joint", message.name, None, len(message.position))
+    joints = zip(message.name, message.position, strict=True)
+    return {name: float(value) for name, value in joints if name in known and abs(value) < _LARGEST}
+
+
 def read_controllers(message: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return a Joy's (2, 4) axes and (2, 6) buttons, the left hand first."""
     axes, buttons = np.array(message.axes, float), np.array(message.buttons, bool)

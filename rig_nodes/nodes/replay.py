@@ -8,9 +8,12 @@ from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState, Joy, MultiDOFJointState
 from std_msgs.msg import String
 
+from rig_nodes.formats.bag_files import Bag
 from rig_nodes.formats.calibration import calibration_text
+from rig_nodes.formats.operator import load_operator
 from rig_nodes.formats.packing import pack_joint_state, pack_joy, pack_string, pack_trackers
-from rig_nodes.model.human import CONTROLLER_AXES
+from rig_nodes.formats.robots import read_robot_bag, refusal
+from rig_nodes.model.human import CONTROLLER_AXES, Calibration
 from rig_nodes.model.motion import JointTrack, TrackerTrack
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.qos import LATCHED
@@ -42,7 +45,7 @@ class Replay(RigNode):
             "speed", 1.0, "Seconds of the recording in one second", minimum=0.01, maximum=100.0
         )
         notes: list[str] = []
-        performance = read_performance(source, self._options(), notes)
+        performance = self._read(source, notes)
         for note in notes:
             self.get_logger().info(f"{source}: {note}")
 
@@ -56,6 +59,21 @@ class Replay(RigNode):
         self._period = int(longest[-1] + (np.median(np.diff(longest)) if len(longest) > 1 else SECOND // 30))
         self._start: int | None = None
         self._timer = self.timer(10.0, self._play)
+
+    def _read(self, source: str, notes: list[str]) -> Performance:
+        options = self._options()
+        urdf = self.parameter("urdf", "", "The robot's file; empty for the bag's own, or the JACO")
+        topic = self.parameter("states", "", "The robot's topic in the bag; empty for the one that fits best")
+        if self.parameter("robot", False, "The input is a bag of a robot's joint states, not a person's"):
+            robot = read_robot_bag(source, urdf, topic, notes)
+            return Performance(Calibration(), joint_states=robot.joints, description=robot.description)
+        performance = read_performance(source, options, notes)
+        states = None if performance.trackers else performance.joint_states
+        if states and set(states.names).isdisjoint(load_operator().joint_names):
+            with Bag(source) as bag:
+                cure = "A robot's bag plays with: rig run mirror input:=BAG urdf:=FILE"
+                raise refusal(bag, "trackers, or the operator's joint states", cure)
+        return performance
 
     def _options(self) -> ReadOptions:
         calibrate = self.parameter("calibrate", 0.0, "Seconds of T-pose at the start; 0 for none")
@@ -144,7 +162,6 @@ def _joy_packer(track: JointTrack) -> Callable[[int, int], bytes]:
 
 
 def warm_up() -> None:
-    from rig_nodes.formats.operator import load_operator
     from rig_nodes.kinematics.hands import HandFitter
 
     read_performance(SCRIPTED, ReadOptions(), [])
