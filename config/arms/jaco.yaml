@@ -9,7 +9,7 @@ tool_at_home: [0.213, -0.257, 0.507]
 speed: [0.62, 0.62, 0.62, 0.83, 0.83, 0.83]
 acceleration: [6, 6, 6, 8, 8, 8]
 tool_speed: 0.25
-workspace: {lowest: [-0.55, -0.8, 0.03], highest: [0.55, 0.1, 0.9]}
+workspace: {lowest: [-0.5, -0.8, 0.03], highest: [0.5, 0.1, 0.8]}
 table: 0
 gripper:
   joints: [j2n6s300_joint_finger_1, j2n6s300_joint_finger_2, j2n6s300_joint_finger_3]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rig_nodes.control.arm import Gripper
-from rig_nodes.control.gate import LEAD
+from rig_nodes.control.gate import LEAD, Command
 
 _CAUGHT_UP = 0.1
 _UNNOTICED = 1e-3
@@ -52,7 +52,7 @@ class GripperServo:
             self._lead, self._taken_over = None, False
             self._head_for(0.0 if present > 0.3 else 1.0)
 
-    def step(self, now: float, streaming: bool) -> np.ndarray | None:
+    def step(self, now: float, streaming: bool) -> Command | None:
         """Return the joints' positions LEAD from now, or if `streaming` now. None means nothing new."""
         if self.goal is None:
             return None
@@ -66,7 +66,8 @@ class GripperServo:
         self._start, self._began = closure, now
         self._end = closure + min(max(self.goal - closure, -reach), reach)
         gripper, sent = self._gripper, self._start if streaming else self._end
-        return np.full(len(gripper.joints), gripper.open + sent * (gripper.closed - gripper.open))
+        positions = np.full((1, len(gripper.joints)), gripper.open + sent * (gripper.closed - gripper.open))
+        return Command((0.0 if streaming else LEAD,), positions, np.zeros((1, 0)))  # no velocities: linear
 
     def _present(self) -> float | None:
         return self.measured if self.goal is None else self.goal

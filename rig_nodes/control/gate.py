@@ -5,6 +5,7 @@ the plan before it. If none comes, for whatever reason, the arm comes to rest on
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ START, MIDDLE, END, START_VELOCITY, MIDDLE_VELOCITY, END_VELOCITY = range(6)
 
 # Verdicts. One of zero or more is the index of a joint at its limit, or else the joint count plus a check's.
 PASSED, NOT_FINITE, TOO_FAST = -1, -2, -3
+
+
+class Command(NamedTuple):
+    """Points at `times` from now, with (points, joints) positions and velocities. The last is at rest."""
+
+    times: tuple[float, ...]
+    positions: np.ndarray
+    velocities: np.ndarray
 
 
 @kernel
@@ -170,6 +179,11 @@ class Gate:
             self._before = self.plan, self.braking, self._began, self._floors
             self.plan, self.braking, self._began, self._floors = plan, braking, self._now, floors
         return verdict
+
+    def trajectory(self) -> Command:
+        """Return the plan as the points that make a trajectory controller follow it exactly."""
+        plan = self.plan.copy()
+        return Command((LEAD, LEAD + self.braking), plan[MIDDLE : END + 1], plan[MIDDLE_VELOCITY:])
 
     def retract(self) -> None:
         """Go back to the plan before the last, which was never sent."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from rig_nodes.control.arm import Arm
 from rig_nodes.control.clutch import Clutch
 from rig_nodes.control.fingers import GripperServo
 from rig_nodes.control.freshness import Freshness
-from rig_nodes.control.gate import END, LEAD, MIDDLE, MIDDLE_VELOCITY, PASSED, Gate
+from rig_nodes.control.gate import END, PASSED, Command, Gate
 from rig_nodes.control.measurement import Measurement, worst_error
 from rig_nodes.control.servo import Servo
 from rig_nodes.model.errors import InputError
@@ -30,14 +29,6 @@ _SAG = 0.01  # rad or m. A resting arm this near to its last command goes on fro
 _BEYOND_RANGE = 0.02  # rad or m by which a measured joint may exceed its range
 
 
-class Command(NamedTuple):
-    """Points at `times` from now, with (points, joints) positions and velocities. The last is at rest."""
-
-    times: tuple[float, ...]
-    positions: np.ndarray
-    velocities: np.ndarray
-
-
 class Teleop:
     """Feed it inputs as they come, and call `step` after each hand sample and at least every 20 ms.
 
@@ -53,11 +44,12 @@ class Teleop:
         self.clutch, self._servo = Clutch(arm.world_from_base, scale), Servo(arm)
         self.gripper = GripperServo(arm.gripper) if arm.gripper else None
         self._hand, self._controller = Freshness(TRACKER_TIMEOUT), Freshness(_CONTROLLER_TIMEOUT)
-        self._glove = Freshness(_GLOVE_TIMEOUT)
+        self._glove, self._pointer = Freshness(_GLOVE_TIMEOUT), Freshness(_DRAG_TIMEOUT)
+        self._streams = self._hand, self._controller, self._glove, self._pointer, self.measurement.freshness
         self._gripping = self._grip_is_new = False
         self._trigger = self._curl = 0.0
         self._drag_point: np.ndarray | None = None
-        self._dragged_at = self._followed_at = self._now = self._stepped_at = -math.inf
+        self._followed_at = self._now = self._stepped_at = -math.inf
         self._on_plan = self._anchored = False  # the arm is known to be on the gate's plan; it ever was
         self._braking = True
         self._pressed_stops: set[str] = set()
@@ -74,7 +66,7 @@ class Teleop:
             raise InputError(f"stopped by {self.reason}; reset first")
         if self.mode != DISABLED:
             return
-        for stream in self._hand, self._controller, self._glove, self.measurement.freshness:
+        for stream in self._streams:
             stream.recalibrate()
         if not self.measurement.freshness.is_fresh(now):
             raise InputError(f"no fresh joint states name {', '.join(self.arm.joint_names)}; start the arm")
@@ -159,26 +151,27 @@ class Teleop:
         if self._glove.note(now, stamp):
             self._curl = min(max(curl, 0.0), 1.0)
 
-    def drag(self, now: float, point: np.ndarray | None, begin: bool = False) -> None:
+    def drag(self, now: float, stamp: float, point: np.ndarray | None, begin: bool = False) -> None:
         """Begin, continue or (with None) end a drag of the target by a (3,) point in `world`."""
         self._tick(now)
         if point is not None and not np.abs(point).max() < 1e3:
             raise InputError("the pointer's position is not finite, or absurdly far")
-        if self.mode in (DISABLED, STOPPED) or (self._drag_point is None and not begin):
+        is_news = self._pointer.note(now, stamp) or point is None
+        if self.mode in (DISABLED, STOPPED) or not is_news or (self._drag_point is None and not begin):
             return
-        if begin or point is None or now - self._dragged_at > _DRAG_TIMEOUT:
+        if begin or point is None or self._pointer.steady_since == now:
             self._grip_is_new = False
             self._leave(HOLDING, "the clutch is released")
         elif self.mode == FOLLOWING:
             self.clutch.shift(point - self._drag_point)
         if begin or self._drag_point is not None:
-            self._drag_point, self._dragged_at = point, now
+            self._drag_point = point
 
     def toggle_gripper(self) -> None:
         if self.gripper and self.mode == HOLDING:
             self.gripper.toggle()
 
-    def step(self, now: float) -> tuple[Command | None, np.ndarray | None]:
+    def step(self, now: float) -> tuple[Command | None, Command | None]:
         """Return what to send to the arm and to the gripper. None means that nothing need be sent."""
         self._tick(now)
         gate, last_step, self._stepped_at = self.gate, self._stepped_at, now
@@ -209,12 +202,14 @@ class Teleop:
         if self._streaming and (is_new or last_step < gate.rests_at):
             self._sent = gate.q.copy()
             return Command((0.0,), gate.q[None].copy(), gate.velocity[None].copy()), fingers
-        if is_new:
-            plan = gate.plan.copy()
-            return Command(
-                (LEAD, LEAD + gate.braking), plan[MIDDLE : END + 1], plan[MIDDLE_VELOCITY:]
-            ), fingers
-        return None, fingers
+        return gate.trajectory() if is_new else None, fingers
+
+    def target(self) -> np.ndarray:
+        """Return world_from_target, (4, 4). Unless the arm is following, that is where its tool is."""
+        is_led = self.mode == FOLLOWING
+        return self.arm.world_from_base @ (
+            self.clutch.target[0] if is_led else self.arm.tool_pose(self.measurement.q)
+        )
 
     def retract(self) -> None:
         """Say that the trajectory of the last step was not sent."""
@@ -225,8 +220,8 @@ class Teleop:
         if not now >= self._now:
             self.gate.anchor(self.gate.plan[END])
             self._on_plan = self._anchored = False
-            self._stepped_at = self._followed_at = self._dragged_at = -math.inf
-            for stream in self._hand, self._controller, self._glove, self.measurement.freshness:
+            self._stepped_at = self._followed_at = -math.inf
+            for stream in self._streams:
                 stream.forget()
             if self.mode != DISABLED:
                 self.stop("a jump of the clock")
@@ -253,7 +248,7 @@ class Teleop:
         if not self.measurement.freshness.is_fresh(now):
             fault = "the joint states are stale"
         elif self._drag_point is not None:
-            fault = "the pointer is stale" if now - self._dragged_at > _DRAG_TIMEOUT else ""
+            fault = "" if self._pointer.is_fresh(now) else "the pointer is stale"
         elif not self._gripping:
             return "the clutch is released"
         elif not self._hand.is_fresh(now):
@@ -269,10 +264,9 @@ class Teleop:
         if fault:
             self._drag_point = None
             self._grip_is_new &= not self._gripping or now - self._followed_at < _LONG_HOLD
-        elif not self._is_on_plan(now):
-            if self.mode == FOLLOWING or now < self.gate.rests_at or not self.measurement.is_still:
-                return "the arm is not yet at rest"
-        return fault
+            return fault
+        is_at_rest = self.mode != FOLLOWING and now >= self.gate.rests_at and self.measurement.is_still
+        return "" if is_at_rest or self._is_on_plan(now) else "the arm is not yet at rest"
 
     def _engage(self, now: float) -> bool:
         gate, q = self.gate, self.measurement.q

@@ -13,7 +13,7 @@ from rig_nodes.formats.description import find_file, parse_xml, read_description
 from rig_nodes.formats.documents import Entry, read_document
 from rig_nodes.formats.packing import WORLD
 from rig_nodes.formats.resources import resource
-from rig_nodes.formats.urdf import parse_urdf
+from rig_nodes.formats.urdf import load_urdf, parse_urdf
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.skeleton import Skeleton
 
@@ -64,6 +64,13 @@ def load_arm(
                 f"{urdf} has the tool at {position.round(3).tolist()}, so it is another arm; give this one's URDF"
             )
     return arm, text
+
+
+def load_props(address: str) -> Skeleton | None:
+    """Return the things around a simulated arm, from a URDF's path or package:// address, if one is given."""
+    if not address:
+        return None
+    return load_urdf(find_file(address, resource("urdf")) or address if "://" in address else address)
 
 
 def _find(preset: str) -> Path:

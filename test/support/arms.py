@@ -66,8 +66,8 @@ class Bench:
     def command(self):
         command, fingers = self.teleop.step(self.now)
         if fingers is not None:
-            self.fingers.append((self.now, fingers))
-            self.opening = fingers
+            self.opening = fingers.positions[0]
+            self.fingers.append((self.now, self.opening))
         if command is not None:
             q, v = self.state()
             q = q + 2 * np.pi * np.rint((command.positions[0] - q) / (2 * np.pi)) * self.arm.endless

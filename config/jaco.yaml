@@ -1,0 +1,131 @@
+# The operator's hand steers a JACO. docs/arm.md describes it, and docs/scenes.md the format.
+scene:
+  ros__parameters:
+    version: 1
+    arguments:
+      arm:
+        description: sim starts the simulator; real leaves its topics to the arm's own driver
+        default: sim
+        choices: [sim, real]
+        sets: [/jaco/arm_operator.arm]
+      preset:
+        description: jaco, gen3, ur5, panda, or an arm file
+        sets: [/jaco/arm_teleop.preset, /jaco/arm_sim.preset]
+      urdf:
+        description: The arm's URDF or xacro file
+        type: file
+        sets: [/jaco/arm_teleop.urdf, /jaco/arm_sim.urdf]
+      mount:
+        description: Where the arm stands, as x,y,z,yaw in metres and radians
+        sets: [/jaco/arm_teleop.mount, /jaco/arm_sim.mount]
+      output:
+        description: The kind of controller that takes the commands
+        choices: [trajectory, position]
+        sets: [/jaco/arm_teleop.output, /jaco/arm_sim.output]
+      states:
+        description: The topic of the arm's joint states
+        sets: [/jaco/arm_teleop.states, /jaco/arm_sim.states]
+      commands:
+        description: The arm controller's topic
+        sets: [/jaco/arm_teleop.commands, /jaco/arm_sim.commands]
+      gripper:
+        description: The gripper controller's topic
+        sets: [/jaco/arm_teleop.gripper, /jaco/arm_sim.gripper]
+      scale:
+        description: The tool's travel for the hand's
+        type: number
+        sets: [/jaco/arm_teleop.scale]
+      seed:
+        description: Seeds the scripted operator
+        type: integer
+        sets: [/jaco/arm_operator.seed]
+    conditions:
+      /operator/replay: ["input:=file"]
+      /jaco/arm_operator: ["input:=scripted"]
+      /jaco/arm_sim: ["arm:=sim"]
+      /jaco/kinematics: ["arm:=sim"] # a real arm's driver publishes its own frames
+
+# Sources.
+/jaco/arm_operator:
+  ros__parameters:
+    operator: /operator
+
+/operator/replay:
+  ros__parameters:
+    loop: false
+
+/operator/openxr:
+  ros__parameters:
+    rate: 90.0
+
+/operator/osc:
+  ros__parameters:
+    host: 127.0.0.1
+
+/operator/glove:
+  ros__parameters:
+    calibration: ""
+
+/operator/poses:
+  ros__parameters:
+    axes: ros
+
+# The arm.
+/jaco/arm_teleop:
+  ros__parameters:
+    operator: /operator
+    preset: jaco
+    mount: [0.62, 0.5, 0.9, 0.0]
+
+/jaco/arm_sim:
+  ros__parameters:
+    preset: jaco
+    mount: [0.62, 0.5, 0.9, 0.0]
+    props: package://rig_nodes/urdf/counter.urdf
+
+/jaco/kinematics:
+  ros__parameters:
+    floating: false
+    id: ""
+
+/jaco/skin:
+  ros__parameters:
+    floating: false
+
+/jaco/loads:
+  ros__parameters:
+    floating: false
+
+# The operator.
+/operator/body:
+  ros__parameters:
+    calibration: ""
+
+/operator/kinematics:
+  ros__parameters:
+    id: operator
+
+/operator/skin:
+  ros__parameters:
+    avatar: ""
+
+# Started by `web:=` and `record:=`.
+/operator/web:
+  ros__parameters:
+    drive: false
+    bodies: [/jaco]
+    clickable: [target]
+    texts: [Arm=/jaco/state]
+    buttons:
+      - Stop=/jaco/stop
+      - Reset=/jaco/reset
+      - Enable=/jaco/enable
+      - Disable=/jaco/disable
+      - Replace jar=/jaco/replace_props
+    follow: false
+    camera_position: [2.0, -1.45, 1.75]
+    camera_target: [0.4, 0.1, 1.2]
+
+/operator/recorder:
+  ros__parameters:
+    storage: mcap

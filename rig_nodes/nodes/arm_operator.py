@@ -1,0 +1,95 @@
+"""The scripted operator of the jaco scene, as trackers and controllers. It never steers a real arm."""
+
+import math
+import time
+
+import numpy as np
+from sensor_msgs.msg import Joy, MultiDOFJointState
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
+
+from rig_nodes.control.teleop import DISABLED, FOLLOWING
+from rig_nodes.formats.messages import checked_poses, pose_numbers
+from rig_nodes.formats.packing import pack_joy, pack_trackers
+from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.model.human import SIX_TRACKERS
+from rig_nodes.model.rotations import transform_from_pose
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.qos import LATCHED
+from rig_nodes.ros.run import run
+from rig_nodes.ros.skeletons import SkeletonFollower
+from rig_nodes.training.arm.operator import JAR, JarOperator, Sight
+
+_LONGEST_STEP = 0.05  # s
+_OUT_OF_SIGHT = 3.0  # s without the simulator's props
+
+
+class ArmOperator(RigNode):
+    def __init__(self) -> None:
+        super().__init__("arm_operator", "jaco")
+        namespace = self.parameter("operator", "/operator", "The operator's namespace").rstrip("/")
+        self._tool = self.parameter("tool", "j2n6s300_end_effector", "The link between the fingers")
+        arm = self.parameter("arm", "sim", "With real, the operator only stands by", choices=("sim", "real"))
+        self._operator = JarOperator(self.parameter("seed", 0, "Sets the pace and the aim", minimum=0))
+        self._trackers = self.publisher(MultiDOFJointState, f"{namespace}/trackers")
+        self._controllers = self.publisher(Joy, f"{namespace}/controllers")
+        self._skeleton: Skeleton | None = None
+        self._q: np.ndarray | None = None
+        self._jar, self._jar_seen_at = np.eye(4), -math.inf
+        self._state, self._has_enabled, self._enable_at, self._played_at = "", False, 0.0, self.now()
+
+        follower = SkeletonFollower(self)
+        if arm == "real":
+            self.get_logger().warning("the scripted operator never steers a real arm; choose another input")
+        else:
+            self._enable = self.create_client(Trigger, "enable")
+            follower.start(self._on_skeleton, self._on_pose)
+            self.subscribe(MarkerArray, "props", self._on_props)
+            self.subscribe(String, "state", self._on_state, LATCHED)
+        self.timer(self.rate("rate", 90.0, "Trackers and controllers"), self._play)
+
+    def _on_skeleton(self, skeleton: Skeleton) -> None:
+        is_known = self._tool in skeleton.link_names
+        self._skeleton, self._q = skeleton if is_known else None, None
+        self.problem("tool", None if is_known else "the script is for the JACO; steer by another input")
+
+    def _on_pose(self, _: int, q: np.ndarray) -> None:
+        self._q = q
+
+    def _on_props(self, props: MarkerArray) -> None:
+        if pose := next((marker.pose for marker in props.markers if marker.ns == JAR), None):
+            numbers = np.array([pose_numbers(pose.position, pose.orientation)])
+            self._jar, self._jar_seen_at = transform_from_pose(checked_poses(numbers)[0]), time.monotonic()
+
+    def _on_state(self, state: String) -> None:
+        self._state = state.data
+        self._has_enabled |= state.data != DISABLED
+
+    def _look(self) -> Sight | None:
+        if not self._skeleton or self._q is None or time.monotonic() - self._jar_seen_at > _OUT_OF_SIGHT:
+            return None
+        # Only once: an arm that someone disabled, or whose node restarted, waits for a person.
+        if self._state == DISABLED and not self._has_enabled and time.monotonic() > self._enable_at:
+            self._enable_at = time.monotonic() + 1.0
+            if self._enable.service_is_ready():
+                self._enable.call_async(Trigger.Request())
+        tool = link_poses(self._skeleton, self._q)[self._skeleton.link_index(self._tool)]
+        return Sight(tool, self._jar, self._state.startswith(FOLLOWING))
+
+    def _play(self) -> None:
+        operator, before, now = self._operator, self._played_at, self.now()
+        self._played_at = now
+        operator.update(min(max((now - before) / 1e9, 0.0), _LONGEST_STEP), self._look())
+        self._controllers.publish(pack_joy(now, operator.axes, operator.buttons))
+        self._trackers.publish(pack_trackers(now, SIX_TRACKERS, operator.trackers))
+        self.health.values.update(doing=operator.doing, sips=operator.sips)
+
+
+def main() -> None:
+    run(ArmOperator)
+
+
+if __name__ == "__main__":
+    main()

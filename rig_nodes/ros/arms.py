@@ -1,0 +1,33 @@
+"""The parameters that `arm_teleop` and `arm_sim` share, so that one can stand in for the other's arm."""
+
+import time
+from collections.abc import Callable
+
+from rig_nodes.formats.arms import load_arm
+from rig_nodes.ros.node import RigNode
+
+_TOPICS = {
+    "trajectory": ("joint_trajectory", "gripper_trajectory"),
+    "position": ("position_commands", "gripper_commands"),
+}
+
+
+class ArmSettings:
+    """`seconds()` is the time that the arm moves in: a steady clock, or /clock under `use_sim_time`."""
+
+    def __init__(self, node: RigNode) -> None:
+        self.arm, self.description = load_arm(
+            node.parameter("preset", "jaco", "jaco, gen3, ur5, panda, or an arm file"),
+            node.parameter("urdf", "", "The arm's URDF or xacro file; empty for the preset's own"),
+            node.parameter(
+                "mount", [0.0] * 4, "Where the URDF's root stands in `world`: x, y, z in m, and yaw"
+            ),
+        )
+        output = node.parameter("output", "trajectory", "The kind of controller", choices=_TOPICS)
+        self.streaming = output == "position"
+        self.states = node.parameter("states", "joint_states", "The topic of the arm's joint states")
+        commands, gripper = _TOPICS[output]
+        self.commands = node.parameter("commands", "", "The arm controller's topic") or commands
+        self.gripper = node.parameter("gripper", "", "The gripper controller's topic") or gripper
+        self.wall = not node.get_parameter("use_sim_time").value
+        self.seconds: Callable[[], float] = time.monotonic if self.wall else lambda: node.now() / 1e9
