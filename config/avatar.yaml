@@ -37,6 +37,10 @@ scene:
   ros__parameters:
     avatar: ""
 
+/operator/loads:
+  ros__parameters:
+    load_mass: 0.0
+
 # Started by `web:=` and `record:=`.
 /operator/web:
   ros__parameters:

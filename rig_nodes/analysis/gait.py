@@ -49,7 +49,11 @@ def find_stances(stretch: Stretch, feet: int) -> list[Stance]:
             down[lift] = times[lift.stop] - times[lift.start] < _SHORTEST
         for run in runs(down):
             start, end = times[run.start], times[run.stop] if run.stop < len(times) else np.inf
-            if run.start > 0 and end - start >= _SHORTEST and loads[run].max() > _LEAST_LOAD * stretch.weight:
+            if (
+                run.start > 0
+                and end - start >= _SHORTEST
+                and loads[run].max() > _LEAST_LOAD * stretch.weight * (end < np.inf)
+            ):
                 x, y, _ = loads[run] @ kinetics.pressures[run, foot] / loads[run].sum()
                 stances.append(
                     Stance(foot, float(start), float(end), float(loads[run].max()), (float(x), float(y)))

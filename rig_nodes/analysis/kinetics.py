@@ -11,6 +11,7 @@ from rig_nodes.dynamics.bodies import inertial_table, link_bodies, require_mass
 from rig_nodes.dynamics.centroid import fill_centroids, wrench_in_world
 from rig_nodes.dynamics.derivatives import State
 from rig_nodes.dynamics.inverse import GRAVITY, joint_loads
+from rig_nodes.dynamics.polygons import convex_hull
 from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.skeleton import Skeleton
 from rig_nodes.model.vectors import ZERO
@@ -130,6 +131,11 @@ class Scales:
             torques,
             wrenches[:, 1:],
         )
+
+    def polygon(self) -> np.ndarray:
+        """Return the (corners, 3) support polygon of the last frame measured, counter-clockwise."""
+        corners = np.empty(self.flat.shape[1], np.intp)
+        return self.points[-1, corners[: convex_hull(self.points[-1], self.flat[-1], corners)]] * (1, 1, 0)
 
     def _with_floor(self, forces: dict[str, np.ndarray], supports: np.ndarray) -> dict[str, np.ndarray]:
         forces = dict(forces)

@@ -15,7 +15,7 @@ from rig_nodes.analysis.results import Results
 from rig_nodes.analysis.study import Study
 from rig_nodes.dynamics import ground
 from rig_nodes.kinematics.poses import link_poses
-from rig_nodes.model.human import SIDES
+from rig_nodes.model.human import FINGERS, SIDES, finger_links
 from rig_nodes.model.rotations import matrix_from_quaternion, unit
 
 SIDE_COLORS, SIDE_NAMES = (plots.RED, plots.BLUE), ("left", "right")
@@ -72,16 +72,22 @@ def snapshots(results: Results) -> Figure:
     size = np.ptp(link_poses(skeleton, skeleton.neutral())[:, 2, 3]) or 1.0
     forward = headings(study)[frames[0], 1]
     view = np.array([forward, (0, 0, 1)]).T
-    colors = [
-        dict(zip(("l_", "r_"), SIDE_COLORS, strict=True)).get(n[:2], plots.INK)
-        for n in skeleton.link_names[1:]
+    minor = [
+        name
+        for side in SIDES
+        for finger in FINGERS
+        for name in finger_links(side, finger)
+        if finger != "middle"
     ]
+    drawn = [i for i, name in enumerate(skeleton.link_names) if i and name not in minor]
+    sides = dict(zip(("l_", "r_"), SIDE_COLORS, strict=True))
+    colors = [sides.get(skeleton.link_names[i][:2], plots.INK) for i in drawn]
 
     figure, ((axes,),) = plots.panels(height=2.5)
     for k, (frame, joints) in enumerate(zip(frames, points, strict=True)):
         shift = np.array([0.55 * size * k - study.kinetics.center[frame] @ forward, 0.0])
         flat = joints @ view + shift
-        bones = np.stack([flat[1:], flat[skeleton.parents[1:]]], axis=1)
+        bones = np.stack([flat[drawn], flat[skeleton.parents[drawn]]], axis=1)
         axes.add_collection(LineCollection(list(bones), colors=colors, linewidths=1.8, capstyle="round"))
         if "eyes" in skeleton.link_names:
             middle = flat[[skeleton.link_index("head"), skeleton.link_index("crown")]].mean(axis=0)

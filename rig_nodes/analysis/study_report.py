@@ -50,7 +50,7 @@ def study_report(results: Results) -> str:
         report.figure(
             draw.ground_forces(results), "Estimated, not measured. Flights are grey, and findings yellow."
         )
-        if person and len(results.strides) > 1:
+        if person and _in_gait(results):
             _gait(report, results)
         report.heading("Balance")
         report.figure(
@@ -67,6 +67,11 @@ def study_report(results: Results) -> str:
     return report.html()
 
 
+def _in_gait(results: Results) -> bool:
+    """Say whether the steps are mostly regular strides, and not those of a dance or between jumps."""
+    return bool(results.strides) and len(results.strides) > 0.6 * (len(results.stances) - 2)
+
+
 def _tiles(results: Results, person: bool, stands: bool) -> Iterator[tuple[str, str, str]]:
     study = results.study
     yield "Duration", f"{np.ptp(study.times):.4g}", "s"
@@ -76,7 +81,7 @@ def _tiles(results: Results, person: bool, stands: bool) -> Iterator[tuple[str, 
         yield "Mean speed", f"{speed:.2f}", "m/s, on a treadmill" if study.belt.any() else "m/s"
         peak = study.kinetics.forces[..., 2].sum(axis=1).max()
         yield "Peak ground force", f"{peak / study.weight:.2f}", f"× weight, {peak:.0f} N"
-        if person and len(results.strides) > max(len(results.flights) // 2, 1):
+        if person and _in_gait(results):
             yield (
                 "Cadence",
                 f"{120 / np.median([b.start - a.start for a, b in results.strides]):.0f}",
@@ -217,7 +222,7 @@ def _joint_loads(report: Report, results: Results, person: bool) -> None:
         draw.joint_torques(results, groups, units), "What each joint must supply. frames.csv has them all."
     )
 
-    rows = []
+    rows, digits = [], 1 if person else 2
     for j in (
         [names.index(name) for group in groups.values() for name in group] if person else range(len(names))
     ):
@@ -225,7 +230,7 @@ def _joint_loads(report: Report, results: Results, person: bool) -> None:
         power = np.abs(torques * study.rates[:, j]).max()
         figures = torques.min(), torques.max(), np.sqrt(np.mean(torques**2)), power
         share = f"{100 * peaks[j] / effort:.0f}" if 0 < effort < np.inf else "–"
-        cells = [f"{value:.{0 if person else 2}f}" for value in figures]
+        cells = [f"{round(float(value), digits) + 0.0:.{digits}f}" for value in figures]
         rows.append(
             [names[j], _unit(joints[j]), *cells, f"{study.times[np.abs(torques).argmax()]:.2f}", share]
         )

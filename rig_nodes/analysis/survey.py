@@ -1,6 +1,7 @@
 """A first look at unfiltered poses: where the recording breaks, and whether the floor moves."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -39,7 +40,7 @@ def mass_points(skeleton: Skeleton, poses: np.ndarray) -> tuple[np.ndarray, np.n
     return centers, inertials[massive, 0] / skeleton.mass
 
 
-def is_jump(step: np.ndarray, duration: np.ndarray, usual_speed: np.ndarray) -> np.ndarray:
+def is_jump(step: np.ndarray, duration: np.ndarray | float, usual_speed: np.ndarray | float) -> np.ndarray:
     """Say whether a move of the body's mass is too sudden to be motion."""
     return (step > _JUMP) & (step > duration * (_JUMP_SPEED + _JUMP_RATIO * usual_speed))
 
@@ -84,7 +85,7 @@ def unbroken(motion: Motion, supports: Supports, notes: list[str]) -> tuple[Moti
         )
         if long.all():
             _note_breaks(first.times, times, edges, notes)
-            return motion, looked, [slice(*ends) for ends in zip(edges[:-1], edges[1:], strict=True)]
+            return motion, looked, [slice(*ends) for ends in pairwise(edges.tolist())]
         if not long.any():
             break
         kept = long.repeat(np.diff(edges))

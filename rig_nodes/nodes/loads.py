@@ -1,0 +1,186 @@
+"""Publishes the joint loads, balance and plausibility of any URDF's motion, and draws them."""
+
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import WrenchStamped
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.parameter import Parameter
+from std_msgs.msg import Float64, Header
+
+from rig_nodes.analysis.kinetics import Scales
+from rig_nodes.analysis.live import LiveLoads
+from rig_nodes.analysis.load_markers import LoadMarkers
+from rig_nodes.dynamics.limbs import Limbs
+from rig_nodes.formats.avatar import is_operator, load_avatar
+from rig_nodes.formats.messages import read_wrench
+from rig_nodes.formats.operator import load_operator
+from rig_nodes.model.errors import InputError
+from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.ros import parameters
+from rig_nodes.ros.load_topics import LoadTopics
+from rig_nodes.ros.markers import MarkerPublisher
+from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.qos import EVENT
+from rig_nodes.ros.run import run
+from rig_nodes.ros.skeletons import SkeletonFollower
+from rig_nodes.ros.stamps import to_stamp
+
+# These can be set while the node runs.
+_LOAD: dict[str, tuple[Any, str]] = {
+    "load_mass": (0.0, "A carried point mass, kg"),
+    "load_link": ("", "The link that carries it; empty is the operator's right hand, or a robot's last link"),
+    "load_offset": ([0.0, 0.0, 0.0], "Its place in that link's frame, m"),
+}
+_WRENCH_LIFE = 250_000_000  # ns
+
+
+class LoadsNode(RigNode):
+    def __init__(self) -> None:
+        super().__init__("loads")
+        self._cutoff = self.parameter("cutoff", 5.0, "Of the filter, Hz", minimum=0.5, maximum=100.0)
+        self._gravity = self.parameter("gravity", 9.81, "Along -z, m/s²", minimum=0.0, maximum=100.0)
+        self._feet: list[str] = self.parameter(
+            "feet", [], "The links that stand on the floor; empty finds them"
+        )
+        self._belt = _vector("belt", self.parameter("belt", [0.0, 0.0, 0.0], "A treadmill's velocity, m/s"))
+        self._avatar = self.parameter(
+            "avatar", "", "Take inertials from this deformed mesh: a file or 'default'"
+        )
+        self._load = {name: self._setting(name, *about) for name, about in _LOAD.items()}
+        self._live: LiveLoads | None = None
+        self._refusal: InputError | None = None
+        self._stamp: int | None = None  # of a pose that has not been published
+        self._wrenches: dict[int, tuple[int, np.ndarray]] = {}
+
+        self._topics, self._markers = LoadTopics(self), MarkerPublisher(self, "loads")
+        self._findings = self.publisher(DiagnosticArray, "findings", EVENT)
+        self._stiffness = self.publisher(Float64, "leg_stiffness", EVENT)
+        self.timer(self.rate("rate", 30.0, "Publishes the newest pose's results"), self._publish, wall=True)
+        self.timer(
+            self.rate("review_rate", 1.0, "Looks back for findings and bounces"), self._review, wall=True
+        )
+        self.subscribe(WrenchStamped, "external_wrenches", self._on_wrench, depth=50)
+        SkeletonFollower(self).start(self._on_skeleton, self._on_pose, depth=5)
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+    def _setting(self, name: str, default: Any, description: str) -> Any:
+        given = self._parameter_overrides.get(name)
+        value = parameters.coerce(name, given.value, default) if given else default
+        descriptor = ParameterDescriptor(description=description, dynamic_typing=True)
+        self.declare_parameter(name, value, descriptor, ignore_override=True)
+        return value
+
+    def _on_skeleton(self, skeleton: Skeleton) -> None:
+        self._stamp, self._wrenches = None, {}
+        try:
+            scales = Scales(skeleton, self._gravity, self._feet)
+            file = "" if self._avatar == "default" else self._avatar
+            live = LiveLoads(
+                scales, self._cutoff, self._belt, Limbs(load_avatar(skeleton, file)) if self._avatar else None
+            )
+            _carry(live, self._load)
+        except InputError as error:
+            self._live = None
+            if skeleton.mass > 0:
+                self._refusal = error  # the fault is in the node's parameters
+            self.problem("mass", str(error))
+            return
+        self._live, self._drawing = live, LoadMarkers(live)
+        self.problem("mass", None)
+        footless = skeleton.floating and not scales.supports.names
+        self.problem(
+            "feet", "found no feet, so the root carries the body; name them in `feet`" if footless else None
+        )
+
+    def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
+        try:
+            load = self._load | {
+                p.name: parameters.coerce(p.name, p.value, _LOAD[p.name][0])
+                for p in changes
+                if p.name in _LOAD
+            }
+            _carry(self._live, load)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._load = load
+        return SetParametersResult(successful=True)
+
+    def _on_pose(self, stamp: int, q: np.ndarray) -> None:
+        if self._live:
+            self._live.update(stamp * 1e-9, q)
+            self._stamp = stamp
+
+    def _on_wrench(self, message: WrenchStamped) -> None:
+        frame, wrench = read_wrench(message)
+        if self._live:
+            names = [name for name in self._live.skeleton.link_names if f"{frame}_".startswith(f"{name}_")]
+            self._wrenches[self._live.skeleton.link_index(max(names, key=len, default=frame))] = (
+                self.now(),
+                wrench,
+            )
+
+    def _publish(self) -> None:
+        if self._refusal:
+            raise self._refusal
+        if self._live is None or self._stamp is None:
+            return
+        topics, drawn = self._topics.watched(), self._markers.watched
+        if topics or drawn or (self._wrenches and self._reviewed()):
+            now, stamp, self._stamp = self.now(), self._stamp, None
+            frame = self._live.measure(
+                {k: w for k, (at, w) in self._wrenches.items() if abs(now - at) < _WRENCH_LIFE}
+            )
+            self._topics.publish(topics, stamp, self._live, frame)
+            if drawn:
+                self._markers.publish(stamp, self._drawing.draw(frame))
+
+    def _reviewed(self) -> bool:
+        return bool(self._findings.get_subscription_count() or self._stiffness.get_subscription_count())
+
+    def _review(self) -> None:
+        if self._live is None or not self._reviewed():
+            return
+        findings, bounces = self._live.review()
+        for finding in findings:
+            times = [KeyValue(key=key, value=f"{getattr(finding, key):.3f}") for key in ("start", "end")]
+            status = DiagnosticStatus(
+                level=DiagnosticStatus.WARN, name=finding.kind, message=finding.message, values=times
+            )
+            self._findings.publish(
+                DiagnosticArray(header=Header(stamp=to_stamp(round(finding.end * 1e9))), status=[status])
+            )
+        for bounce in bounces:
+            self._stiffness.publish(Float64(data=bounce.stiffness))
+
+
+def _vector(name: str, values: list[float]) -> np.ndarray:
+    if len(values) != 3 or not (np.abs(values) < 100).all():
+        raise InputError(f"parameter {name}: give three numbers, such as [0.1, 0.0, 0.0]")
+    return np.array(values, float)
+
+
+def _carry(live: LiveLoads | None, load: dict[str, Any]) -> None:
+    parameters.check_value("load_mass", load["load_mass"], 0.0, 1e5, None)
+    offset = _vector("load_offset", load["load_offset"])
+    if live:
+        usual = "r_wrist" if is_operator(live.skeleton) else live.skeleton.link_names[-1]
+        live.carry(live.skeleton.link_index(load["load_link"] or usual), load["load_mass"], offset)
+
+
+def warm_up() -> None:
+    operator = load_operator()
+    live = LiveLoads(Scales(operator), 5.0, np.zeros(3))
+    for time in 0.0, 0.01:
+        live.update(time, operator.neutral())
+    live.measure({})
+    live.scales.polygon()
+
+
+def main() -> None:
+    run(LoadsNode)
+
+
+if __name__ == "__main__":
+    main()
