@@ -78,7 +78,7 @@ class Web(RigNode):
         return self.parameter(name, none, description)
 
     def _point(self, name: str, default: list[float], description: str) -> list[float]:
-        point = self.parameter(name, default, f"{description}, x y z in m")
+        point = self.parameter(name, default, f"{description}, as x, y, z")
         if len(point) != 3:
             raise InputError(f"parameter {name}: give three numbers, such as {default}")
         return point
@@ -91,12 +91,16 @@ class Web(RigNode):
         target = self._point("camera_target", [0.0, 0.0, 0.9], "What the camera looks at first")
         if position == target:
             raise InputError("parameter camera_position: it equals camera_target; move one of them")
+        sun = self._point("sun", [4.0, 1.2, 5.5], "The direction toward the light")
+        if not any(sun):
+            raise InputError("parameter sun: it has no direction; give one such as [1.0, 0.0, 2.0]")
         ride_frame = self.parameter(
             "ride_frame", "", "A tf frame that carries the camera and the headset's room"
         )
         return {
             "floor": self.parameter("floor", True, "Whether to draw a floor at z = 0"),
             "background": background,
+            "sun": sun,
             "cameraPosition": position,
             "cameraTarget": target,
             "follow": self.parameter(

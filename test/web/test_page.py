@@ -209,26 +209,30 @@ def test_clicks_and_drags_name_the_marker_and_the_point(tab):
     tab.show(marker(ns="knob_left", id=7, at=(-1, 0)), marker(ns="wall", at=(1, 0)))
     wait_for_extent(tab, (-1.25, 1.25, -0.25, 0.25))
 
+    def last(kind):
+        points = [e.mouse_point for e in events if e.event_type == kind]
+        return (points[-1].x, points[-1].y, points[-1].z) if points else np.nan
+
     def click():
         mouse.click(*pixel(1, 0))
         mouse.click(*pixel(-1.1, 0.1))
 
-    tab.graph.wait_until(
-        lambda: any(e.event_type == Feedback.BUTTON_CLICK for e in events), repeat=click, period=1
-    )
-    mouse.move(*pixel(-1, 0))
-    mouse.down()
-    mouse.move(*pixel(0.5, 1), steps=3)
-    mouse.up()
-    tab.graph.wait_until(
-        lambda: events[-1].event_type == Feedback.MOUSE_UP and events[-1].mouse_point.z > 0.9
-    )
+    def drag():
+        mouse.move(*pixel(-1, 0))
+        mouse.down()
+        mouse.move(*pixel(0.5, 1), steps=3)
+        mouse.up()
+
+    for act, kind, point in (
+        (click, Feedback.BUTTON_CLICK, (0, -1.1, 0.1)),
+        (drag, Feedback.MOUSE_UP, (0, 0.5, 1)),
+    ):
+        tab.graph.wait_until(lambda k=kind, p=point: np.allclose(last(k), p, atol=0.02), repeat=act, period=3)
+    assert np.allclose(last(Feedback.MOUSE_DOWN), (0, -1, 0), atol=0.02)
+    assert np.allclose(last(Feedback.POSE_UPDATE), (0, 0.5, 1), atol=0.02)
     assert {(e.marker_name, e.control_name, e.header.frame_id) for e in events} == {
         ("knob_left", "7", "world")
     }
-    points = {e.event_type: (e.mouse_point.x, e.mouse_point.y, e.mouse_point.z) for e in events}
-    assert np.allclose(points[Feedback.BUTTON_CLICK], (0, -1.1, 0.1), atol=0.02)
-    assert np.allclose(points[Feedback.POSE_UPDATE], (0, 0.5, 1), atol=0.02)
     assert np.allclose(tab.js("app.stage.camera.position.toArray()"), (5, 0, 0))
 
 

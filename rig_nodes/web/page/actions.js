@@ -21,9 +21,12 @@ export class Actions {
 
   tell(text, ok = true) {
     this.notice = text;
-    Object.assign(byId("notice"), { textContent: text, hidden: !text, className: ok ? "good" : "bad" });
+    Object.assign(byId("notice"), { textContent: text, hidden: false, className: ok ? "good" : "bad" });
     clearTimeout(this.#noticeTimer);
-    if (text) this.#noticeTimer = setTimeout(() => this.tell(""), NOTICE_MS);
+    this.#noticeTimer = setTimeout(() => {
+      this.notice = "";
+      byId("notice").hidden = true;
+    }, NOTICE_MS);
   }
 
   #offer(buttons) {

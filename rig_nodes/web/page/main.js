@@ -40,6 +40,7 @@ function configure(fresh) {
   if (settings) return location.reload(); // another scene has taken the port
   settings = fresh;
   stage.scene.background.set(settings.background);
+  stage.toSun.fromArray(settings.sun);
   stage.aim(settings.cameraPosition, settings.cameraTarget);
   layers.add("Follow", settings.follow, (on) => (stage.following = on));
   layers.addObject("Floor", stage.floor, settings.floor);

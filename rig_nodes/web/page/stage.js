@@ -5,7 +5,7 @@ import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { Pace } from "./pace.js";
 
 const UP = new THREE.Vector3(0, 0, 1);
-const TO_SUN = new THREE.Vector3(4, 1.2, 5.5);
+const SUN_DISTANCE = 7; // m
 const SHADOW_REACH = 3.2; // m about the point of interest
 const FOLLOW_SECONDS = 0.35;
 export const NEAR = 0.03;
@@ -64,8 +64,10 @@ export class Stage {
   ride = new THREE.Group(); // carries the camera and the headset's room
   floor = makeFloor();
   following = true;
+  toSun = UP.clone();
   stale = true; // whether the picture needs drawing again
   #sun;
+  #rim = new THREE.DirectionalLight(0xbcd4ff, 1.0); // from behind and to the side of the sun
   #orbiter = this.camera.clone(); // the camera within `ride`
   #followed = null;
   #rubbish = [];
@@ -79,10 +81,8 @@ export class Stage {
 
     this.#sun = makeSun(this.pace.software ? 1024 : 2048);
     const sky = new THREE.HemisphereLight(0xdfeaff, 0x7d7a78, 1.6);
-    const rim = new THREE.DirectionalLight(0xbcd4ff, 1.0);
     sky.position.copy(UP);
-    rim.position.set(-3, -4, 1.5);
-    this.scene.add(sky, rim, this.#sun, this.#sun.target, this.floor, this.ride);
+    this.scene.add(sky, this.#rim, this.#sun, this.#sun.target, this.floor, this.ride);
     this.scene.background = new THREE.Color(0x1d232c);
 
     this.#orbiter.up.copy(UP);
@@ -136,7 +136,8 @@ export class Stage {
       : this.orbit.target.clone().applyMatrix4(this.ride.matrix);
     this.floor.position.set(interest.x, interest.y, -0.002);
     this.#sun.target.position.copy(interest).multiplyScalar(4).round().divideScalar(4); // or shadows crawl
-    this.#sun.position.addVectors(this.#sun.target.position, TO_SUN);
+    this.#sun.position.copy(this.toSun).setLength(SUN_DISTANCE).add(this.#sun.target.position);
+    this.#rim.position.set(-this.toSun.x + this.toSun.y, -this.toSun.y - this.toSun.x, 0).setLength(3).setZ(1);
 
     this.renderer.render(this.scene, eyes ?? this.camera);
     this.stale = false;
