@@ -21,13 +21,23 @@ def simulate(
     from rig_nodes.formats.bag_writer import BagWriter
     from rig_nodes.formats.output import whole_folder
     from rig_nodes.formats.scenes import find_scene, read_scene
+    from rig_nodes.training.arm.errand import Errand, arm_settings
     from rig_nodes.training.course import scene_course
     from rig_nodes.training.simulation import Simulation
 
     if (output / "bag").exists():
         raise InputError(f"{output / 'bag'}: it exists and is never overwritten; choose another folder")
-    course, parameters = scene_course(read_scene(find_scene(scene)), procedure, panel)
-    simulation = Simulation(course, seed, mistakes.replace(",", " ").split(), parameters)
+    loaded = read_scene(find_scene(scene))
+    simulation: Errand | Simulation
+    if (settings := arm_settings(loaded)) is None:
+        course, parameters = scene_course(loaded, procedure, panel)
+        simulation = Simulation(course, seed, mistakes.replace(",", " ").split(), parameters)
+    elif procedure or panel or mistakes:
+        raise InputError(
+            f"{scene}: an arm's scene has no procedure, panel or mistakes; leave those options out"
+        )
+    else:
+        simulation = Errand(settings, seed)
     with whole_folder(output) as folder, reading(scene, "Simulating") as (_, progress):
         with BagWriter(folder / "bag") as bag:
             result = simulation.run(bag, progress)

@@ -1,7 +1,7 @@
 """The jaco scene without ROS: the scripted operator steers the simulated arm, as fast as it goes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,9 @@ class Errand:
         """The jar's (4, 4) pose."""
         return self._props.link_poses()[self._jar]
 
-    def run(self, bag: BagWriter | None = None) -> Result:
+    def run(
+        self, bag: BagWriter | None = None, progress: Callable[[float], None] = lambda done: None
+    ) -> Result:
         """Play until the jar is at the mouth, or that has failed."""
         result = Result("jar", "Bring the jar to the mouth", "arm", self._seed, 100.0, _DEADLINE, [], [])
         result.started, result.outcome, result.reason = _EPOCH, FAILED, "The time ran out."
@@ -70,6 +72,7 @@ class Errand:
         doing = ""
         for now in self.steps(bag):
             result.duration = round(now, 3)
+            progress(now / _DEADLINE)
             if doing != (doing := self.operator.doing):
                 result.events.append(Event(result.duration, "step", doing))
             if self.operator.sips and math.dist(self.jar[:3, 3], self.operator.mouth) < _LIPS:
