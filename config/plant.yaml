@@ -102,6 +102,10 @@ scene:
   ros__parameters:
     avatar: ""
 
+/operator/loads:
+  ros__parameters:
+    load_mass: 0.0
+
 # The second operator, started by `colleague:=`.
 /colleague/trainee:
   ros__parameters:
@@ -131,8 +135,8 @@ scene:
     texts: [Procedure=/operator/progress]
     floor: false
     follow: false
-    camera_position: [-3.1, -0.9, 1.85]
-    camera_target: [0.9, 0.1, 1.35]
+    camera_position: [-4.2, -0.9, 1.9]
+    camera_target: [0.9, 0.2, 1.3]
 
 # Started by `web:=` and `record:=`.
 /operator/web:
@@ -150,10 +154,10 @@ scene:
       - Leak=fault/coolant_leak
     floor: false
     follow: false
-    camera_position: [-3.1, -0.9, 1.85]
-    camera_target: [0.9, 0.1, 1.35]
+    camera_position: [-4.2, -0.9, 1.9]
+    camera_target: [0.9, 0.2, 1.3]
 
 /operator/recorder:
   ros__parameters:
     storage: mcap
-    exclude: [/*/skin, /*/panels/*, /rosout, /parameter_events]
+    exclude: [/*/skin, /*/loads, /*/panels/*, /rosout, /parameter_events]

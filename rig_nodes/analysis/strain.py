@@ -1,4 +1,4 @@
-"""The moments on a person's back and shoulders: from their own weight and motion, and what their hands touch."""
+"""The moments on a person's back and shoulders: from weight, motion and what the hands touch."""
 
 import numpy as np
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from rclpy.task import Future
-from sensor_msgs.msg import JointState, MultiDOFJointState
+from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
@@ -49,7 +49,7 @@ class Instructor(RigNode):
         self._begin(self._course.first)
 
         self.subscribe(JointState, "readings", self._on_readings)
-        self.subscribe(MultiDOFJointState, "trackers", self._on_trackers, raw=True)
+        self.subscribe(JointState, "joint_states", self._on_pose, raw=True)
         self.trigger("reset", lambda: self._begin(self._attempt.result.procedure))
         for name in self._course.procedures:
             self.trigger(f"start/{name}", partial(self._begin, name))
@@ -76,7 +76,7 @@ class Instructor(RigNode):
         if readings.pop(ATTEMPT, None) == self._number:
             self._readings, self._readings_at = readings, self.now()
 
-    def _on_trackers(self, _: bytes) -> None:
+    def _on_pose(self, _: bytes) -> None:
         self._tracked_at = self.now()
 
     def _judge(self) -> None:
@@ -90,10 +90,10 @@ class Instructor(RigNode):
             self._attempt.update(self._elapsed / SECOND, self._readings)
         silent = bool(self._readings) and now - self._readings_at > _SILENCE
         self.problem("readings", "the process has fallen silent; its last readings stand" if silent else None)
-        self._report(now)
+        self._announce(now)
 
     def _awaited(self, now: int) -> str:
-        """Return what the start still waits for. The panels are reset until they stand as their files have it."""
+        """Return what the start still waits for. The panels are reset until they stand as they should."""
         if not self._reset_panels.service_is_ready():
             return "the node physics"
         done = self._reset_at is not None and self._reset_call is not None and self._reset_call.done()
@@ -107,7 +107,7 @@ class Instructor(RigNode):
             return f"the node {self._course.process_name}"
         return "" if self._tracked_at and 0 <= now - self._tracked_at < _SILENCE else "the operator"
 
-    def _report(self, now: int) -> None:
+    def _announce(self, now: int) -> None:
         result = self._attempt.result
         news = result.reason, len(result.events), len(result.faults), [step.state for step in result.steps]
         if news == self._reported and 0 <= now - self._reported_at < _REPEAT:

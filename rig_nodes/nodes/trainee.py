@@ -1,4 +1,4 @@
-"""The scripted trainee, as trackers and gloves. It also works the controls that are clicked or dragged on the page."""
+"""The scripted trainee, as trackers and gloves. It also works what is clicked or dragged on the page."""
 
 from collections import deque
 

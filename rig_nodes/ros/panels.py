@@ -28,7 +28,7 @@ def declare_panels(node: RigNode) -> list[Panel]:
 
 
 def follow_panels(node: RigNode, on_change: Callable[[], None] = lambda: None) -> Console:
-    """Return a console that follows the node `physics`. `on_change` is called when a control changes its state."""
+    """Return a console that follows the node `physics`, and calls `on_change` at each change of state."""
     console = Console(declare_panels(node))
 
     def on_states(message: JointState) -> None:

@@ -1,4 +1,4 @@
-"""What a scene teaches: its panels, the process behind them, and the procedures, checked against each other."""
+"""What a scene teaches: panels, the process behind them and procedures, checked against each other."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""An illustrative pressurised-water loop. Its trends are the right way round; its numbers describe no real plant."""
+"""An illustrative pressurised-water loop. Its trends are plausible; its numbers describe no real plant."""
 
 import math
 from collections.abc import Mapping
@@ -65,7 +65,7 @@ def _deflection(value: float) -> float:
 
 
 class Plant(Process):
-    """One loop with a duty pump A and a standby pump B. Powers, flows and speeds are kept as shares of full."""
+    """One loop with a duty pump A and a standby pump B. Power, flow and speed are shares of full."""
 
     READINGS: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(("power", "rods", "load", "flow", "pump_a_speed", "pump_b_speed"), "%"),

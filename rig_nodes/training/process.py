@@ -54,7 +54,7 @@ class Process:
         return Trainee
 
     def carry(self, workcell: "Workcell") -> None:
-        """Offline, before each step: tell the workcell how its frame moves, if the panels ride on a vehicle."""
+        """Offline, before each step: tell the workcell how its frame moves, if that is a vehicle's."""
 
     def messages(self, stamp: int) -> Iterable[Message]:
         """Offline: return what else belongs in the bag at this instant."""

@@ -66,7 +66,8 @@ class Result:
         return self.outcome not in (WAITING, RUNNING)
 
     def summary(self) -> str:
-        return f"{self.outcome} '{self.title}' in {self.duration:.1f} s with a score of {self.score:g}. {self.reason}"
+        figures = f"in {self.duration:.1f} s with a score of {self.score:g}"
+        return f"{self.outcome} '{self.title}' {figures}. {self.reason}"
 
     def json(self, indent: int | None = None) -> str:
         return json.dumps({"format": "result", "version": VERSION, **asdict(self)}, indent=indent)
@@ -104,10 +105,8 @@ def _typed(value: Any, kind: Any, place: str) -> Any:
         return float(value)
     if kind is str and isinstance(value, str):
         return value.encode(errors="replace").decode()
-    if (
-        (kind in (bool, NoneType)
-        and type(value) is kind)
-        or (kind is int is type(value) and abs(value) < 2**63)
+    if (kind in (bool, NoneType) and type(value) is kind) or (
+        kind is int is type(value) and abs(value) < 2**63
     ):
         return value
     raise InputError(f"{place}: missing, or of the wrong type")

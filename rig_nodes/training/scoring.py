@@ -64,6 +64,7 @@ class Attempt:
         for fault, at in self._procedure.faults.items():
             if time >= at:
                 self.inject(fault)
+        self._in_hand = {name for name in self._in_hand if self._is_settling(name, now)}
         fatal = self._judge_actions(self._before, now)
         if not fatal:
             self._advance(now)
@@ -92,7 +93,7 @@ class Attempt:
 
     def _label(self, channel: str) -> str:
         name, _, axis = channel.partition("/")
-        return f"{self._console.controls[name].label or name} {axis}".strip()
+        return f"{self._console.controls[name].label or name.replace('_', ' ')} {axis}".strip()
 
     def _is_at_rest(self, channel: str, now: Signals) -> bool:
         return _AT_REST.get(self._console.controls[control_of(channel)].kind) == now.states[channel]
@@ -141,11 +142,11 @@ class Attempt:
 
     def _advance(self, now: Signals) -> None:
         """Move the present stage's steps on, and go to the next stage once all are done."""
-        self._in_hand = {name for name in self._in_hand if self._is_settling(name, now)}
         while True:
             stage = [i for i, step in enumerate(self._procedure.steps) if step.stage == self._stage]
             for i in stage:
-                self._advance_step(i, now)
+                if self.result.steps[i].state != DONE:
+                    self._advance_step(i, now)
             if not stage or any(self.result.steps[i].state != DONE for i in stage):
                 return
             self._stage += 1
@@ -174,11 +175,9 @@ class Attempt:
             elif time - self._holding_since.setdefault(i, time) >= step.hold:
                 record.state, record.end = DONE, time
                 self._in_hand |= _controls(step.do)
-        if record.start is not None and step.within is not None and record.end in (None, time):
-            if time - record.start > step.within:
-                self._blame("late", i, f"Not done within {step.within:g} s: {step.text}", i)
-        if record.state == DONE and ("done", i) not in self._blamed:
-            self._blamed.add(("done", i))
+        if record.start is not None and step.within is not None and time - record.start > step.within:
+            self._blame("late", i, f"Not done within {step.within:g} s: {step.text}", i)
+        if record.state == DONE:
             self._note("step", step.text, step=i)
 
     def _is_same_press(self, action: Condition, now: Signals) -> bool:

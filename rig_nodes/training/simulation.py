@@ -1,4 +1,4 @@
-"""A whole attempt without ROS: the trainee, the physics, the process and the instructor in one loop, into a bag."""
+"""A whole attempt without ROS: trainee, physics, process and instructor in one loop, into a bag."""
 
 from collections.abc import Callable, Collection, Mapping
 

@@ -1,4 +1,4 @@
-"""The scripted trainee. It reads the procedure board as a person would, and acts only through trackers and gloves."""
+"""The scripted trainee. It reads the procedure board, and acts only through trackers and gloves."""
 
 from collections import deque
 from collections.abc import Collection, Mapping
@@ -23,7 +23,7 @@ _MOST_REQUESTS = 8
 
 
 class Trainee:
-    """Keep `console` and `readings` up to date, let it `read` the board, call `tick` every `period` s, and read `body`.
+    """Keep `console` and `readings` fresh, let it `read` the board, `tick` every `period` s, and use `body`.
 
     It does the steps of the given `roles`. Each of the `mistakes` is made once in every attempt.
     """

@@ -40,7 +40,7 @@ _GAZE_LAG, _GAZE_SHARE = 0.3, 0.6  # s; the head's part of a look, beside the ey
 
 
 class TraineeBody:
-    """`place` is x, y and the heading. Each script moves the body by one tick of `period` seconds at each `next`."""
+    """`place` is x, y and the heading. A script moves the body by `period` seconds at each `next`."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class TraineeBody:
         self.busy: set[str] = set()  # the sides whose hands are away from the body
 
     def trackers(self) -> np.ndarray:
-        """Return the (4, 7) poses of ROLES. Call it once a tick: the head turns a little further each time."""
+        """Return the (4, 7) poses of ROLES. Call it once a tick: each call turns the head a little."""
         pelvis = self._pelvis()
         wanted = np.zeros(3)
         if self._focus is not None:
@@ -86,7 +86,7 @@ class TraineeBody:
         return np.concatenate([hand.angles for hand in self.hands.values()])
 
     def approach(self, control: Control) -> Script[ScriptedHand]:
-        """Look at a control and step up to it. Return the hand to use, which is the right one unless the left saves a walk."""
+        """Look at a control and step up to it. Return the right hand, or the left if that saves a walk."""
         for hand in self.hands.values():
             if hand.hold and hand.hold.control is control:
                 return hand

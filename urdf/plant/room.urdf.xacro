@@ -20,7 +20,7 @@
   <xacro:macro name="bay" params="angle">
     <xacro:property name="a" value="${radians(angle)}"/>
     <xacro:block xyz="${2.5 * cos(a) - 1.076} ${2.5 * sin(a)} 2.85" rpy="0 0 ${a}" size="0.02 1.34 0.7"
-                 color="0.8 0.79 0.74 0.999"/>
+                 color="${plaster}"/>
     <xacro:block xyz="${1.35 * cos(a) - 1.076} ${1.35 * sin(a)} 0" rpy="0 0 ${a}" size="0.04 0.734 0.004" color="${amber}"/>
   </xacro:macro>
 

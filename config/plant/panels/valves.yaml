@@ -5,8 +5,8 @@ position: [0.137, 2.101, 0]
 facing: [-0.5, -0.866, 0]
 
 controls:
-  valve_a: {kind: valve, label: VALVE A, start: open}
-  valve_b: {kind: valve, label: VALVE B}
+  valve_a: {kind: valve, start: open}
+  valve_b: {kind: valve}
   spanner: {kind: tool}
 
 outputs:
@@ -17,5 +17,7 @@ outputs:
 labels:
   - {text: DISCHARGE VALVES, link: header, height: 0.07}
   - {text: SPANNER, at: [-0.46, 1.14], height: 0.018}
+  - {text: VALVE A, link: bodies, at: [-0.21, 0.12], height: 0.02}
+  - {text: VALVE B, link: bodies, at: [0.21, 0.12], height: 0.02}
   - {text: ↺ OPEN, link: bodies, at: [0, 0.01], height: 0.016}
   - {text: ↻ CLOSE, link: bodies, at: [0, -0.04], height: 0.016}

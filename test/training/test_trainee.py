@@ -1,0 +1,100 @@
+"""The scripted trainee offline: from trackers and gloves, through contact, to the score."""
+
+import json
+
+import numpy as np
+import pytest
+from support.commands import rig
+from support.training import errors_of, plant_console, plant_course, save_documented_files
+
+from rig_nodes.formats.scenes import find_scene, read_scene
+from rig_nodes.training.course import scene_course
+from rig_nodes.training.pointing import Drag, clicked
+from rig_nodes.training.simulation import Simulation
+
+
+@pytest.fixture(scope="module")
+def fan(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fan")
+    save_documented_files(folder)
+    scene = read_scene(find_scene("plant"))
+    return scene_course(scene, str(folder / "start_fan.yaml"), str(folder / "fan.yaml"))[0]
+
+
+@pytest.mark.parametrize("procedure", ["pump_changeover", "pump_trip"])
+def test_the_trainee_passes_with_hands_that_stay_within_an_arms_length(procedure):
+    run = Simulation(plant_course(procedure), seed=3)
+    while not run.result.over:
+        run.step()
+        for hand in run.trainee.body.hands.values():
+            assert np.linalg.norm(hand.pose[:3, 3] - hand.shoulder) < 0.62
+    assert (run.result.success, run.result.score, errors_of(run.result)) == (True, 100, [])
+    assert run.process.readings["pump_b_speed"] > 90 > 20 > run.process.readings["pump_a_speed"]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error"), [("order", ("order", 3)), ("late", ("late", 3)), ("forbidden", ("forbidden", None))]
+)
+def test_a_mistake_on_request_is_scored_as_such(fan, mistake, error):
+    result = Simulation(fan, 0, [mistake]).run()
+    assert errors_of(result) == [error]
+    assert not result.success
+    assert all(step.state == "done" for step in result.steps)
+
+
+def test_without_contact_the_same_movements_do_nothing(fan):
+    run = Simulation(fan, 0)
+    for _ in range(900):
+        for hand in run.cell.hands[0].values():
+            hand.let_go()
+        run.step()
+    assert run.trainee.body.busy
+    assert [event.kind for event in run.result.events] == ["start"]
+
+
+def test_the_same_seed_gives_the_same_result_and_another_does_not(fan):
+    first, again, other = (Simulation(fan, seed).run() for seed in (5, 5, 6))
+    assert first.json() == again.json()
+    assert first.duration != other.duration
+
+
+def test_a_panel_and_a_procedure_made_from_the_docs_work(tmp_path):
+    for program, *arguments in save_documented_files(tmp_path):
+        done = rig(*arguments, cwd=tmp_path)
+        assert (program, done.returncode) == ("rig", 0), done.stderr
+    simulated, debriefed = (json.loads((tmp_path / k / "result.json").read_text()) for k in ("run", "report"))
+    assert simulated == debriefed
+    assert (simulated["success"], simulated["score"], simulated["version"]) == (True, 100, 1)
+    assert "Press START" in (tmp_path / "report/report.html").read_text()
+
+
+def test_a_click_asks_for_the_next_position_or_the_farther_end():
+    console = plant_console()
+    wanted = {
+        "heaters": "on",
+        "pump_a": "off",
+        "trip": "pressed",
+        "valve_a": 0,
+        "spray": 1,
+        "spanner": "taken",
+    }
+    for name, goal in wanted.items():
+        assert clicked(console, console.control(name)) == {name: goal}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("valve_b", 0.8), ("spray", 0.4), ("speed_b", 0.2), ("trip_cover", 1)]
+)
+def test_dragging_a_point_along_its_own_path_asks_for_where_that_ends(name, value):
+    console = plant_console()
+    control, channel = console.control(name), console.channels[name]
+    panel, q = console.panel_of(control)
+    poses = np.tile(q, (40, 1))
+    poses[:, channel.at] = np.linspace(q[channel.at], channel.position(value), 40)
+    path = (panel.link_poses(poses)[:, control.link] @ control.handle.link_from_shape @ [0.01, 0, 0, 1])[
+        :, :3
+    ]
+    drag = Drag(console, control, path[0])
+    for point in path:
+        drag.move(point)
+    assert drag.goals() == {name: pytest.approx(value, abs=0.02)}
