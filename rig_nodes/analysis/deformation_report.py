@@ -26,7 +26,7 @@ _PICTURE_SIZE = (340, 340)
 
 
 def write_deformation_report(mesh: Mesh, skeleton: Skeleton, folder: str | Path) -> list[str]:
-    """Write report.html and summary.json for a mesh bound to the skeleton's links, and return the findings."""
+    """Write report.html and summary.json for a mesh bound to the skeleton, and return the findings."""
     linear, dual = (sweep_joints(mesh, skeleton, method) for method in ("linear", "dual_quaternion"))
     fits = joint_fits(mesh, skeleton, machine=not is_operator(skeleton))
     faults = {skeleton.links[link].joint.name: fit.fault for link, fit in fits.items() if fit.fault}

@@ -48,14 +48,13 @@ class Bones:
         return Binding(self.names, self.parents, self.bind_poses, bones, weights)
 
     def _twin_limbs(self, spans: np.ndarray, shortest: float) -> list[tuple[int, int]]:
-        """Return the pairs of siblings that have as many bones below them, of about the same length."""
+        """Return the pairs of siblings that have about as many bones below them, of about the same length."""
         reach, count = self.below @ spans - spans, self.below.sum(axis=1)
         return [
             (a, b)
             for a, b in combinations(np.flatnonzero((reach > shortest) & (self.parents >= 0)), 2)
             if self.parents[a] == self.parents[b]
-            and count[a] == count[b]
-            and 0.85 < reach[a] / reach[b] < 1.18
+            and all(0.8 < measure[a] / measure[b] < 1.25 for measure in (count, reach))
         ]
 
     def _segments(self, apart: np.ndarray, open_ended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ _SHORTEST_EDGE = 1e-3  # of the mesh's size; the stretch of a sliver says nothin
 
 @dataclass(frozen=True)
 class Sweep:
-    """The worst of one joint's range, measured against the neutral pose."""
+    """The worst of one joint's range, measured against the pose at rest."""
 
     joint: str
     link: int
@@ -29,21 +29,38 @@ class Sweep:
 
 
 def sweep_joints(
-    mesh: Mesh, skeleton: Skeleton, method: str = "linear", links: np.ndarray | None = None
+    mesh: Mesh,
+    skeleton: Skeleton,
+    method: str = "linear",
+    links: np.ndarray | None = None,
+    rest: np.ndarray | None = None,
 ) -> list[Sweep]:
-    """Sweep each hinge and slider of the skeleton that a mesh is bound to.
+    """Sweep each hinge and slider of the skeleton that a mesh is bound to, from `rest` or the neutral pose.
 
     `links` (V,) says which link each vertex is a piece of; by default, of its strongest bone.
     """
     links = mesh.rig.bones[:, 0] if links is None else links
     below, size = skeleton_bones(skeleton).below, size_of(mesh.vertices)
-    sweeps = []
+    skin, sweeps = Skin(mesh.vertices, mesh.rig.bones, mesh.rig.weights), []
     for at, link in enumerate(skeleton.joint_links):
         if skeleton.links[link].joint.kind in ("revolute", "continuous", "prismatic"):
             # Nothing changes shape where every bone is carried by the same of this joint and its mimics.
             group = np.unique(below[skeleton.q_index == at], axis=1, return_inverse=True)[1].ravel()
             groups = np.where(mesh.rig.weights > 0, group[mesh.rig.bones], group[mesh.rig.bones[:, :1]])
-            sweeps.append(_sweep(mesh, skeleton, at, method, links, groups, size))
+            q = np.tile(skeleton.neutral() if rest is None else rest, (_STEPS + 1, 1))
+            q[1:, at] = _positions(skeleton, at)
+            poses = link_poses(skeleton, q)
+            frames = skin.deform(mesh.rig.transforms(poses), method)
+            corners = groups[mesh.triangles].reshape(len(mesh.triangles), -1)
+            bending = mesh.triangles[(corners != corners[:, :1]).any(axis=1)]
+            distortion = np.max(
+                [_distortion(frames[:, links == k]) for k in np.union1d(links[bending], [link])], axis=0
+            )
+            worst = (distortion if distortion.max() > 1e-9 * size else np.abs(q[:, at] - q[0, at])).argmax()
+            stretch = _stretch(frames, bending, _SHORTEST_EDGE * size)
+            loss = _volume_loss(frames - poses[0, link, :3, 3], bending)
+            figures = map(float, (stretch, loss, distortion.max(), q[worst, at]))
+            sweeps.append(Sweep(skeleton.joint_names[at], int(link), *figures))
     return sweeps
 
 
@@ -54,33 +71,20 @@ def _positions(skeleton: Skeleton, at: int) -> np.ndarray:
     )
 
 
-def _sweep(
-    mesh: Mesh, skeleton: Skeleton, at: int, method: str, links: np.ndarray, groups: np.ndarray, size: float
-) -> Sweep:
-    q = np.tile(skeleton.neutral(), (_STEPS + 1, 1))
-    q[1:, at] = _positions(skeleton, at)
-    poses, link = link_poses(skeleton, q), int(skeleton.joint_links[at])
-    frames = Skin(mesh.vertices, mesh.rig.bones, mesh.rig.weights).deform(mesh.rig.transforms(poses), method)
+def _stretch(frames: np.ndarray, triangles: np.ndarray, shortest: float) -> float:
+    """Return the most that an edge grows from the first of (F, V, 3) frames, as a share of its length."""
+    start, end = edges_of(triangles)[0].T
+    lengths = np.linalg.norm(frames[:, start] - frames[:, end], axis=2)
+    long = lengths[0] > shortest
+    return (lengths[:, long] / lengths[0, long]).max(initial=1.0) - 1
 
-    corners = groups[mesh.triangles].reshape(len(mesh.triangles), -1)
-    bending = mesh.triangles[(corners != corners[:, :1]).any(axis=1)]
-    stretch = loss = 0.0
-    if len(bending):
-        start, end = edges_of(bending)[0].T
-        lengths = np.linalg.norm(frames[:, start] - frames[:, end], axis=2)
-        long = lengths[0] > _SHORTEST_EDGE * size
-        stretch = (lengths[:, long] / lengths[0, long]).max(initial=1.0) - 1
-        pivot = poses[0, link, :3, 3]
-        cones = np.array(
-            [(area_vectors(f, bending) * (f[bending[:, 0]] - pivot)).sum(axis=1) for f in frames]
-        )
-        loss = (cones[0].sum() - cones.sum(axis=1).min()) / (np.abs(cones[0]).sum() or 1.0)
 
-    pieces = np.union1d(links[bending], [link])
-    distortion = np.max([_distortion(frames[:, links == piece]) for piece in pieces], axis=0)
-    worst = distortion.argmax() if distortion.max() > 1e-9 * size else np.abs(q[:, at] - q[0, at]).argmax()
-    figures = stretch, loss, distortion.max(), q[worst, at]
-    return Sweep(skeleton.joint_names[at], link, *map(float, figures))
+def _volume_loss(frames: np.ndarray, triangles: np.ndarray) -> float:
+    """Return the greatest share lost, from the first frame, of the volume between triangles and the origin."""
+    cones = np.array(
+        [(area_vectors(frame, triangles) * frame[triangles[:, 0]]).sum(axis=1) for frame in frames]
+    )
+    return (cones[0].sum() - cones.sum(axis=1).min()) / (np.abs(cones[0]).sum() or 1.0)
 
 
 def _distortion(frames: np.ndarray) -> np.ndarray:

@@ -136,7 +136,7 @@ def _cancel(heat: np.ndarray, limb: np.ndarray, twin: np.ndarray, trunk: int) ->
 
 @kernel
 def _keep_four(heat: np.ndarray, bones: np.ndarray, weights: np.ndarray) -> None:
-    """Keep each point's four strongest, less the fifth: a bone then fades out before it drops off the list."""
+    """Keep each point's four strongest, less the fifth: a bone fades out before it drops off the list."""
     best, order = np.empty(5), np.empty(5, np.intp)
     for point in range(len(heat)):
         best[:], order[:] = 0.0, 0

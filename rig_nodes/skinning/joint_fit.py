@@ -125,7 +125,7 @@ def _gaps(first: np.ndarray, second: np.ndarray, most: float) -> np.ndarray:
 
 
 def _possible_seats(gaps: np.ndarray, radii: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield sets of points near the other link. Where links also lie side by side, the seat is the inner part."""
+    """Yield sets of points near the other link. Of links that lie side by side, the inner part may do."""
     for depth in _SEAT_DEPTHS:
         near = np.flatnonzero(gaps < depth)
         if len(near) >= 100:

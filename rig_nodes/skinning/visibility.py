@@ -12,7 +12,8 @@ from rig_nodes.model.compiled import inline, kernel
 _LEAF = 6  # most triangles in a box of the last level
 _MOST_CROSSINGS = 64
 _MOST_TRIES = 6  # bones that a point casts a ray to before it counts as blind
-_THROUGH_LAYERS = 1.5  # how much farther than the nearest bone one behind other surfaces may be
+# How many times as far as the nearest bone a visible one may be: in plain sight, and behind other surfaces.
+_IN_SIGHT, _THROUGH_LAYERS = 5.0, 1.5
 # Meshes and skeletons share planes of symmetry. Aiming a little aside keeps rays off the edges in them.
 _ASIDE = (1.3e-5, 0.7e-5, 1.9e-5)
 
@@ -167,14 +168,14 @@ def _visible(
             squares[i] = v.dot(ray, ray)
             upright = 0.5 - 0.5 * v.dot(ray, normal) / math.sqrt(squares[i] + 1e-300)
             costs[i] = squares[i] / upright**2 if upright > 0.499 else np.inf
-        farthest_through_layers = _THROUGH_LAYERS**2 * squares[_least(squares)]
+        nearest = squares[_least(squares)]
         for _ in range(_MOST_TRIES):
             best = _least(costs)
-            if costs[best] == np.inf:
+            if costs[best] == np.inf or squares[best] > _IN_SIGHT**2 * nearest:
                 break
             ray = _toward(lines, best, point)
             count = _crossings(boxes, point, v.add(ray, _ASIDE), found)
-            if count == 0 or (squares[best] <= farthest_through_layers and _stays_inside(found, count)):
+            if count == 0 or (squares[best] <= _THROUGH_LAYERS**2 * nearest and _stays_inside(found, count)):
                 seen[p] = best
                 v.store(rays, p, 0, ray)
                 break

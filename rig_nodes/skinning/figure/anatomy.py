@@ -33,7 +33,7 @@ Frames = Mapping[str, np.ndarray]  # world_from_link in the sculpting pose, in m
 class Outfit:
     """A dressed figure. The first coat covers all of it.
 
-    `firm` overrides the automatic weights: for a link, the share from 0 to 1 of each point that follows it alone.
+    `firm` overrides the automatic weights: for a link, each point's share that follows it alone.
     """
 
     solid: Field

@@ -17,7 +17,7 @@ from rig_nodes.skinning.figure.solids import Field, gradient, onto
 from rig_nodes.skinning.heat import automatic_weights
 from rig_nodes.skinning.reduce import simplified
 from rig_nodes.skinning.specific import overridden
-from rig_nodes.skinning.topology import edges_of
+from rig_nodes.skinning.topology import edges_of, weld
 
 _MM = 1000.0
 _SPACING = 3.0  # mm; less than the gap between two fingers
@@ -80,8 +80,11 @@ def _painted(outfit: Outfit, points: np.ndarray, triangles: np.ndarray) -> Mesh:
     canvas = Canvas(outfit.solid, points, triangles, coarseness=(30000 / len(triangles)) ** 0.4)
     for number, layer in enumerate(outfit.coats):
         canvas.paint(number, layer)
-    points = canvas.points
-    edges = edges_of(canvas.triangles)[0]
+    points, _, point_of = weld(canvas.points, canvas.triangles)  # two outlines can cut at one place
+    triangles = point_of[canvas.triangles]
+    whole = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
+    triangles, coats = triangles[whole], canvas.coats[whole]
+    edges = edges_of(triangles)[0]
     lengths = np.repeat(np.linalg.norm(np.subtract(*points[edges.T]), axis=1), 2)
     spacing = np.bincount(edges.ravel(), lengths, len(points)) / np.bincount(
         edges.ravel(), None, len(points)
@@ -90,9 +93,7 @@ def _painted(outfit: Outfit, points: np.ndarray, triangles: np.ndarray) -> Mesh:
 
     palette, color = np.unique([layer.color for layer in outfit.coats], return_inverse=True)
     palette = np.array([list(bytes.fromhex(code[1:])) for code in palette]) / 255
-    keys, corners = np.unique(
-        canvas.triangles * len(palette) + color[canvas.coats, None], return_inverse=True
-    )
+    keys, corners = np.unique(triangles * len(palette) + color[coats, None], return_inverse=True)
     point, color = np.divmod(keys, len(palette))
     shade = _openness(outfit.solid, onto(outfit.solid, points), normals)
     return Mesh(points[point], corners.reshape(-1, 3), palette[color] * shade[point, None], normals[point])

@@ -173,7 +173,7 @@ def _knee_pad(p: np.ndarray) -> np.ndarray:
 
 
 def _girdle(p: np.ndarray) -> np.ndarray:
-    """The share of a point that is held by the pelvis: all at the belt, fading over the hips and the waist."""
+    """The share of a point that the pelvis holds: all at the belt, fading over the hips and the waist."""
     share = np.interp(p[2], (-70, _BELT[0], _BELT[1], 250), (0, 1, 1, 0))
     return share * share * (3 - 2 * share) * (np.abs(p[1]) < 260)
 
