@@ -97,7 +97,7 @@ def fit_actor(actor: Actor, progress: Progress | None = None) -> Motion:
             if frame == 0:
                 posture.restart(goal[PELVIS])
             else:
-                posture.solve()
+                posture.solve(actor.times[frame] - actor.times[frame - 1])
             q[frame] = posture.q
     return Motion(operator, actor.times, q)
 

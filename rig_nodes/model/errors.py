@@ -17,8 +17,9 @@ def unknown_name(kind: str, name: object, valid: Iterable[str], place: str = "")
     """Return the error for a name that is not among the valid ones, suggesting the nearest."""
     names = list(valid)
     text = str(name)[:80]
-    nearest = get_close_matches(text, names, n=1)
-    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    by_lower_case = {each.lower(): each for each in names}
+    nearest = get_close_matches(text.lower(), by_lower_case, n=1)
+    hint = f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
     listed = ", ".join(names[:_MOST_NAMES_LISTED]) or "none"
     if len(names) > _MOST_NAMES_LISTED:
         listed += f" and {len(names) - _MOST_NAMES_LISTED} more"

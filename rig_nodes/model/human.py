@@ -55,6 +55,7 @@ T_POSE = {
     for joint, degrees in {"elevation": 90, "swing": -45, "twist": 45}.items()
 }
 
+TRUNK_SHARES = {"lower_trunk": 0.266, "mid_trunk": 0.415, "shoulder_height": 0.319}  # of hips to shoulders
 EYE_HEIGHT = 0.936  # of the operator's height
 
 # The lengths that urdf/operator.urdf.xacro takes as arguments.

@@ -66,9 +66,9 @@ class BodyTracker:
             self._continuity.jump_to(posture.q)
             self._started = True
             return self.q
-        moved = max(moved, self._estimator.update(dt, active))
-        posture.solve(thorough=bool(events))
+        moved = max(moved, self._estimator.update(dt, active, jumped=bool(events)))
+        jumped = posture.solve(math.inf if events else dt) or bool(events)
         if events:
             self._held_until = time + _HOLD if events & LOST and not events & FOUND else -math.inf
-        self._continuity.follow(posture.q, dt, moved, jumped=bool(events), hold=time < self._held_until)
+        self._continuity.follow(posture.q, dt, moved, jumped, hold=time < self._held_until)
         return self.q

@@ -10,25 +10,46 @@ from rig_nodes.formats.operator import load_operator
 from rig_nodes.kinematics.inverse import InverseKinematics
 from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.errors import InputError
-from rig_nodes.model.human import EYE_HEIGHT, ROLE_LINKS, SIDES, T_POSE, Calibration, Proportions
+from rig_nodes.model.human import (
+    EYE_HEIGHT,
+    ROLE_LINKS,
+    SIDES,
+    T_POSE,
+    TRUNK_SHARES,
+    Calibration,
+    Proportions,
+)
 from rig_nodes.model.motion import TrackerTrack
 from rig_nodes.model.rotations import (
     frame_from_xz,
     invert,
     matrix_from_quaternion,
     nearest_rotation,
-    quaternion_from_matrix,
+    pose_from_transform,
+    rotation_about,
     transform,
 )
 from rig_nodes.model.skeleton import Skeleton
+from rig_nodes.tracking.posture import ankle_height
 
 _HOW = "stand upright with both arms straight out to the sides, palms down, and look ahead"
 _MOST_SWAY = 0.08  # m
 
 # Each measure of a T-pose as a share of the height, and how much that share varies among people and mounts.
-_SHARES = {"head": (EYE_HEIGHT, 0.02), "hands": (0.8, 0.03), "span": (0.824, 0.05)}
+_SHARES = {"head": (EYE_HEIGHT, 0.02), "hands": (0.8, 0.03), "span": (0.824, 0.05), "pelvis": (0.56, 0.035)}
 _ANKLE_HEIGHT = 0.075  # m
-_ARM_SCALES = 0.75, 1.05  # beyond this, a wider span means that the trackers sit past the wrists
+
+# More shares of the height: usual ones, and the ranges that people and their belts stay within.
+_HIP_HEIGHT, _EYES_ABOVE_SHOULDERS, _EYES_AHEAD, _NECK_ABOVE_SHOULDERS, _DROOP = (
+    0.528,
+    0.126,
+    0.05,
+    0.04,
+    0.008,
+)
+_UPPER_ARM, _SHOULDER_WIDTH = 0.163, 0.204
+_BELT_ABOVE_HIPS, _HIP_HEIGHTS, _TRUNKS = (0.07, -0.01), (0.47, 0.6), (0.22, 0.34)
+_FOREARM_SCALES = 0.6, 1.1  # beyond these, the hand trackers are taken to sit before or past the wrists
 
 
 def calibrate(track: TrackerTrack, given: Proportions, height_is_known: bool) -> Calibration:
@@ -50,16 +71,29 @@ def calibrate(track: TrackerTrack, given: Proportions, height_is_known: bool) ->
             f"this is no T-pose: the hands are {measures['span']:.2f} m apart at a height of "
             f"{measures['hands']:.2f} m, and the head is at {measures['head']:.2f} m; {_HOW}"
         )
-    heights = [measures[name] / share for name, (share, _) in _SHARES.items()]
-    weights = [(share / spread) ** 2 for share, spread in _SHARES.values()]
+    if "pelvis" in at:
+        measures["pelvis"] = at["pelvis"][2] - floor
+    heights = [measure / _SHARES[name][0] for name, measure in measures.items()]
+    weights = [(_SHARES[name][0] / _SHARES[name][1]) ** 2 for name in measures]
     size = given if height_is_known else replace(given, height=float(np.average(heights, weights=weights)))
+
+    height = size.height
+    hips = _HIP_HEIGHT * height
+    if "pelvis" in at:
+        lowest, highest = at["pelvis"][2] - floor - height * np.array(_BELT_ABOVE_HIPS)
+        hips = float(np.clip(np.clip(hips, lowest, highest), *(height * np.array(_HIP_HEIGHTS))))
+    by_hands, by_head = measures["hands"] + _DROOP * height, measures["head"] - _EYES_ABOVE_SHOULDERS * height
+    size = _stretched(size, hips, (2 * by_hands + by_head) / 3 - hips)
 
     facing = frame_from_xz(np.cross(across, [0, 0, 1]), [0, 0, 1])
     stance = np.mean(feet, axis=0) if len(feet) == 2 else hands
-    world_from_floor = transform(facing, [*stance[:2], floor])
-    size = _with_arms(size, at, world_from_floor)
+    # The shoulders are over the feet, between the hands and behind the eyes: each only roughly.
+    ahead = ((hands - stance + at["head"] - stance) @ facing[:, 0] - _EYES_AHEAD * height) / 3
+    lean = math.atan2(ahead, by_hands - hips) if len(feet) == 2 else 0.0
+    q = _upright(load_operator(size), transform(facing, [*stance[:2], floor + hips]), lean)
+    size = _with_arms(size, at, q)
     operator = load_operator(size)
-    links = _t_pose(operator, at, world_from_floor)
+    links = _t_pose(operator, at, q)
     mounts = {
         role: invert(links[operator.link_index(ROLE_LINKS[role])]) @ pose for role, pose in poses.items()
     }
@@ -100,30 +134,39 @@ def _still_poses(track: TrackerTrack) -> dict[str, np.ndarray]:
     return poses
 
 
-def _upright(operator: Skeleton, world_from_floor: np.ndarray) -> np.ndarray:
-    """Return the exact T-pose, standing on the given spot."""
-    q = operator.neutral(T_POSE)
-    sole = link_poses(operator, q)[operator.link_index("l_heel"), 2, 3]
-    q[:3], q[3:7] = world_from_floor[:3, 3] - [0, 0, sole], quaternion_from_matrix(world_from_floor)
+def _stretched(size: Proportions, hip_height: float, trunk: float) -> Proportions:
+    """Return a body with these hips, and this far from hips to shoulders."""
+    leg = (hip_height - ankle_height(load_operator(replace(size, lengths={})))) / 2
+    lengths = {
+        name: float(np.clip(trunk / size.height, *_TRUNKS)) * size.height * share
+        for name, share in TRUNK_SHARES.items()
+    }
+    lengths["upper_trunk"] = lengths["shoulder_height"] + _NECK_ABOVE_SHOULDERS * size.height
+    by_legs = hip_height / _HIP_HEIGHT  # long legs come with long arms
+    lengths |= {"upper_arm": _UPPER_ARM * by_legs, "shoulder_width": _SHOULDER_WIDTH * by_legs}
+    return replace(size, lengths={"thigh": leg, "shank": leg, **lengths})
+
+
+def _upright(operator: Skeleton, world_from_hips: np.ndarray, lean: float) -> np.ndarray:
+    """Return the T-pose on plumb legs, with the trunk leaning forward by an angle and the head level."""
+    q = operator.neutral(T_POSE | {"l_hip_flexion": lean, "r_hip_flexion": lean, "neck_pitch": -lean})
+    q[:7] = pose_from_transform(world_from_hips @ transform(rotation_about(1, lean)))
     return q
 
 
-def _with_arms(size: Proportions, at: Mapping[str, np.ndarray], world_from_floor: np.ndarray) -> Proportions:
-    """Return the proportions with arms that reach from the shoulders to the hand trackers."""
-    operator = load_operator(replace(size, lengths={}))
-    links = dict(
-        zip(operator.link_names, link_poses(operator, _upright(operator, world_from_floor)), strict=True)
-    )
-    shoulder, elbow, wrist = (links[f"l_{name}"][:3, 3] for name in ("shoulder", "elbow", "wrist"))
-    lengths = {"upper_arm": np.linalg.norm(elbow - shoulder), "forearm": np.linalg.norm(wrist - elbow)}
+def _with_arms(size: Proportions, at: Mapping[str, np.ndarray], q: np.ndarray) -> Proportions:
+    """Return the proportions with forearms that reach to the hand trackers."""
+    operator = load_operator(size)
+    links = dict(zip(operator.link_names, link_poses(operator, q), strict=True))
+    elbow, wrist = links["l_elbow"][:3, 3], links["l_wrist"][:3, 3]
+    upper_arm, forearm = size.lengths["upper_arm"], np.linalg.norm(wrist - elbow)
     reach = np.mean([np.linalg.norm(at[f"{side}_hand"] - links[f"{side}_shoulder"][:3, 3]) for side in SIDES])
-    scale = np.clip(reach / sum(lengths.values()), *_ARM_SCALES)
-    return replace(size, lengths={name: float(scale * length) for name, length in lengths.items()})
+    forearm = float(np.clip(reach - upper_arm, *(forearm * np.array(_FOREARM_SCALES))))
+    return replace(size, lengths={**size.lengths, "forearm": forearm})
 
 
-def _t_pose(operator: Skeleton, at: Mapping[str, np.ndarray], world_from_floor: np.ndarray) -> np.ndarray:
+def _t_pose(operator: Skeleton, at: Mapping[str, np.ndarray], q: np.ndarray) -> np.ndarray:
     """Return the link poses of a T-pose whose straight limbs point at the trackers."""
-    q = _upright(operator, world_from_floor)
     exact = link_poses(operator, q)
     roles = [role for role in ("l_hand", "r_hand", "l_foot", "r_foot") if role in at]
     free = (

@@ -19,7 +19,7 @@ from rig_nodes.model.skeleton import Skeleton
 
 _FADE_TIME = 0.1  # s
 _SPARE_SPEED, _SPARE_DISTANCE = 2.5, 0.025  # m/s, and m a frame, that a link may add to the trackers' motion
-_LEVERAGE = 1.3  # how much farther a link may move than the fastest tracker
+_LEVERAGE = 1.15  # how much farther a link may move than the fastest tracker
 _NEGLIGIBLE = 1e-4  # m
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.tracking.posture import CHEST, FEET, HANDS, HEAD, PELVIS, Posture, hip_height
-from rig_nodes.tracking.stepping import Carriage, Stepper
+from rig_nodes.tracking.stepping import Carriage, Stepper, limited
 
 _TURN_TIME, _VELOCITY_TIME, _BALANCE_TIME = 0.2, 0.08, 0.4  # s
-_ARM_TIME, _HABIT_TIME = 0.03, 3.0  # s
-_HANDS_VOTE = 1.0  # on where the body faces, for hands a leg apart; the head has 1
+_ARM_TIME, _HABIT_TIME, _GUESS_TIME = 0.03, 3.0, 0.5  # s
+_HANDS_VOTE = 2.0  # on where the body faces, for hands a leg apart; the head has 1
 _MOST_LOOK = math.radians(60)  # of the head, away from where the body faces
 
 # Lengths are shares of the leg, from hip to sole.
@@ -44,10 +44,6 @@ def _direction(vector: complex, otherwise: complex) -> complex:
     return vector / abs(vector) if abs(vector) > 1e-6 else otherwise
 
 
-def _limited(vector: complex, length: float) -> complex:
-    return vector * min(length / max(abs(vector), 1e-9), 1.0)
-
-
 def _set_level(goal: np.ndarray, place: complex, height: float, facing: complex, pitch: float = 0.0) -> None:
     forward, up = facing * math.cos(pitch), facing * math.sin(pitch)
     goal[:3] = (
@@ -75,8 +71,7 @@ class Estimator:
         )
         self._mass_points /= operator.mass
         self._facing = 1 + 0j
-        self._hips = self._anchor = self._velocity = self._shift = 0j
-        self._had_pelvis = False
+        self._head = self._hips = self._anchor = self._velocity = self._shift = 0j
         self._arms_apart: float | None = None
         self._arms_parting = self._usually_apart = 0.0
         self._head_from_others, self._last_head_height = 0j, self._head_height
@@ -86,7 +81,7 @@ class Estimator:
         """Complete the goals of a first frame, and return a (4, 4) guess for the hips."""
         self._velocity = self._shift = self._head_from_others = 0j
         self._arms_apart, self._last_head_height = None, self._head_height
-        self.update(math.inf, active)
+        self.update(math.inf, active, jumped=True)
         if active[PELVIS]:
             return self._posture.goals[PELVIS].copy()
         hips = np.eye(4)
@@ -95,7 +90,7 @@ class Estimator:
         )
         return hips
 
-    def update(self, dt: float, active: list[bool]) -> float:
+    def update(self, dt: float, active: list[bool], jumped: bool) -> float:
         """Complete the goals of a frame `dt` seconds after the last. Return how far a foot stepped, in m."""
         posture, first = self._posture, dt == math.inf
         goals = posture.goals
@@ -116,9 +111,9 @@ class Estimator:
             rise = head_height - self._head_height
         moved, self._hips = hips - self._hips, hips
         anchor, before = hips if active[PELVIS] else (hips + head) / 2, self._anchor
-        if not first and active[PELVIS] == self._had_pelvis:
+        if not jumped:
             self._velocity += _share(dt, _VELOCITY_TIME) * ((anchor - before) / dt - self._velocity)
-        self._anchor, self._had_pelvis = anchor, active[PELVIS]
+        self._anchor = anchor
         if first:
             self._stepper.stand(hips, self._facing)
         self._note_tracked_feet(active)
@@ -160,14 +155,16 @@ class Estimator:
         return sum(places) / max(len(places), 1)
 
     def _remember_head(self, head: complex, height: float, active: list[bool]) -> None:
-        self._last_head_height = height
+        self._head, self._last_head_height = head, height
         if not active[PELVIS] and any(active[HEAD + 1 :]):
-            self._head_from_others = _limited(head - self._others(active), 0.5 * self._leg)
+            self._head_from_others = limited(head - self._others(active), 0.5 * self._leg)
 
     def _guess_head(self, dt: float, active: list[bool]) -> None:
         """Keep the head where it was among the other trackers."""
-        goal, place = self._posture.goals[HEAD], self._others(active) + self._head_from_others
-        _set_level(goal, place, self._last_head_height, self._facing)
+        if dt < math.inf:
+            self._head += 0.8 * dt * self._velocity
+        self._head += _share(dt, _GUESS_TIME) * (self._others(active) + self._head_from_others - self._head)
+        _set_level(self._posture.goals[HEAD], self._head, self._last_head_height, self._facing)
         self._posture.weights[HEAD] = _HEAD_WEIGHTS
 
     def _turn(self, dt: float, active: list[bool]) -> None:
@@ -230,7 +227,7 @@ class Estimator:
         needed = (self._stepper.nearest_support(center - ahead) + ahead - center) / _HIPS_SHARE
         stillness = max(1 - abs(self._velocity) / 0.5, 0.0)
         self._shift += _share(dt, _BALANCE_TIME) * (
-            stillness * _limited(needed, _MOST_SHIFT * self._leg) - self._shift
+            stillness * limited(needed, _MOST_SHIFT * self._leg) - self._shift
         )
 
 

@@ -114,9 +114,13 @@ def _smooth_rotation(state: np.ndarray, i: int, samples: np.ndarray, dt: float, 
 
 
 @inline
-def _coasted(state: np.ndarray, i: int, dt: float) -> v.Vec3:
+def _coasted(state: np.ndarray, i: int, dt: float) -> tuple[v.Vec3, v.Mat3]:
+    """Return where a tracker has got to, `dt` after its last sample."""
     travel = _COAST_TIME * (1.0 - math.exp(-dt / _COAST_TIME))
-    return v.add(v.load(state, i, 0), v.scale(v.load(state, i, _SLOW_VELOCITY), travel))
+    velocity = v.scale(v.add(v.load(state, i, _VELOCITY), v.load(state, i, _SLOW_VELOCITY)), 0.5)
+    x, y, z = v.add(v.load(state, i, 3), v.scale(v.load(state, i, _SLOW_TURN), 0.5 * travel))
+    w = state[i, 6] + 0.5 * travel * state[i, _SLOW_TURN + 3]
+    return v.add(v.load(state, i, 0), v.scale(velocity, travel)), v.from_quaternion(x, y, z, w)
 
 
 @kernel
@@ -150,7 +154,7 @@ def _update(
             usable, spikes = False, spikes + 1
 
         if usable and state[i, _ACTIVE]:
-            if state[i, _COASTED] and v.norm(v.sub(position, _coasted(state, i, dt))) > _SURPRISE:
+            if state[i, _COASTED] and v.norm(v.sub(position, _coasted(state, i, dt)[0])) > _SURPRISE:
                 events |= FOUND
             _smooth_position(state, i, samples, dt, cutoff)
             state[i, _FLIPS] = state[i, _FLIPS] + 1 if _has_flipped(state, i, samples, dt) else 0
@@ -175,8 +179,7 @@ def _update(
 
         active[i] = state[i, _ACTIVE]
         if active[i]:
-            position = _coasted(state, i, time - state[i, _SEEN])
-            rotation = v.from_quaternion(state[i, 3], state[i, 4], state[i, 5], state[i, 6])
+            position, rotation = _coasted(state, i, time - state[i, _SEEN])
             turn = v.norm(v.to_rotation_vector(v.matmul(rotation, v.transpose(v.rotation_of(poses, i)))))
             moved = max(moved, v.norm(v.sub(position, v.position_of(poses, i))) + 0.2 * turn)
             for row in range(3):

@@ -8,7 +8,7 @@ import numpy as np
 from rig_nodes.formats.bvh import read_bvh
 from rig_nodes.formats.operator import load_operator
 from rig_nodes.model.errors import InputError
-from rig_nodes.model.human import FINGERS, SIDES, Proportions, finger_links
+from rig_nodes.model.human import FINGERS, SIDES, TRUNK_SHARES, Proportions, finger_links
 from rig_nodes.model.rotations import (
     frame_from_xz,
     quaternion_from_matrix,
@@ -20,9 +20,8 @@ from rig_nodes.model.rotations import (
 from rig_nodes.tracking.mocap_rig import MocapRig
 from rig_nodes.tracking.options import UNITS, ReadOptions
 
-# Shares of the operator's height, and of its trunk from hips to shoulders.
+# Shares of the operator's height.
 _LEG_AND_TRUNK = 0.768
-_TRUNK_SHARES = {"lower_trunk": 0.266, "mid_trunk": 0.415, "shoulder_height": 0.319}
 _NECK, _HEAD_ABOVE_SHOULDERS = 0.055, (0.085, 0.11)
 _ADULT_HEIGHTS = 1.35, 2.15
 _FRAMES_AT_ONCE = 20_000
@@ -91,7 +90,7 @@ def _life_size(rig: MocapRig, options: ReadOptions, notes: list[str]) -> tuple[f
 
 def _proportions(rig: MocapRig, scale: float, height: float, options: ReadOptions) -> Proportions:
     lengths = {name: scale * length for name, length in rig.lengths.items()}
-    lengths |= {name: scale * rig.trunk * share for name, share in _TRUNK_SHARES.items()}
+    lengths |= {name: scale * rig.trunk * share for name, share in TRUNK_SHARES.items()}
     # Rigs put their head joint anywhere from the collar to the ears.
     head = np.clip(scale * rig.head_above_shoulders / height, *_HEAD_ABOVE_SHOULDERS) * height
     lengths["neck"] = _NECK * height

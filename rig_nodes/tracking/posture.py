@@ -19,10 +19,10 @@ HANDS, FEET = ([TARGETS.index(f"{side}_{part}") for side in SIDES] for part in (
 # The error to accept at each target, in m and degrees. Straps on the trunk slip more than a headset does.
 _TOLERANCES = {
     "head": (0.005, 2),
-    "pelvis": (0.008, 4),
+    "pelvis": (0.005, 4),
     "chest": (0.03, 5),
     "hand": (0.003, 4),
-    "foot": (0.003, 4),
+    "foot": (0.003, 7),
     "elbow": (0.008, math.inf),
     "knee": (0.008, math.inf),
     "shoulder": (0.008, math.inf),
@@ -43,8 +43,8 @@ _HABITS = {
     "head_yaw": (0, 18),
     "head_pitch": (-3, 15),
     "head_roll": (0, 9),
-    "collar_protraction": (0, 6),
-    "collar_elevation": (0, 6),
+    "collar_protraction": (0, 4),
+    "collar_elevation": (0, 4),
     "shoulder_elevation": (8, 45),
     "shoulder_swing": (-10, 25),
     "shoulder_twist": (15, 35),
@@ -58,8 +58,10 @@ _HABITS = {
     "knee_flexion": (20, 70),
     "ankle_flexion": (0, 40),
     "ankle_inversion": (0, 12),
-    "ankle_rotation": (0, 8),
+    "ankle_rotation": (0, 14),
 }
+_SPINE = ("waist", "torso", "neck", "head")
+_DRAG = 0.6  # s/rad², which keeps a knee or an elbow from whipping about where little holds it
 _DOUBTFUL_TURN = 0.5  # rad
 _SHRUG = 0.15  # of the arm's elevation above the horizontal
 
@@ -100,6 +102,24 @@ def _origin(operator: Skeleton, link: str) -> np.ndarray:
     return result
 
 
+def habits(operator: Skeleton) -> np.ndarray:
+    """Return (2, nq): the usual pose, and the weight of each joint's preference for it."""
+    result = np.array([operator.neutral(), np.zeros(operator.nq)])
+    for j, name in enumerate(operator.joint_names):
+        if habit := _HABITS.get(name[2:] if name[1] == "_" else name):
+            result[:, j] = math.radians(habit[0]), 1 / math.radians(habit[1])
+    return result
+
+
+@kernel
+def _add_drag(habit: np.ndarray, q: np.ndarray, drag: float, rest: np.ndarray, stiffness: np.ndarray) -> None:
+    """Join two springs into one: to the usual pose, and to the last."""
+    for j in range(len(q)):
+        total = habit[1, j] ** 2 + drag
+        stiffness[j] = math.sqrt(total)
+        rest[j] = habit[0, j] + (q[j] - habit[0, j]) * drag / total if drag else habit[0, j]
+
+
 @kernel
 def _weigh(usual: np.ndarray, trusted: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> None:
     for k in range(len(usual)):
@@ -118,20 +138,15 @@ class Posture:
     def __init__(self, operator: Skeleton) -> None:
         self.operator = operator
         self._solver = solver = InverseKinematics(operator, [ROLE_LINKS.get(name, name) for name in TARGETS])
-        self.points, self.goals, self.weights, self.poses = (
-            solver.points,
-            solver.goals,
-            solver.weights,
-            solver.poses,
-        )
+        self.points, self.goals = solver.points, solver.goals
+        self.weights, self.poses = solver.weights, solver.poses
         self.points[: len(ROLES)] = usual_mounts(operator)[:, :3, 3]
         tolerances = np.array([_TOLERANCES[name.rpartition("_")[2]] for name in TARGETS]) * [1, math.pi / 180]
         self._usual_weights = np.repeat(1 / tolerances, 3, axis=1)
-        for j, name in enumerate(operator.joint_names):
-            if habit := _HABITS.get(name[2:] if name[1] == "_" else name):
-                solver.rest[j], solver.stiffness[j] = math.radians(habit[0]), 1 / math.radians(habit[1])
-        self.q = solver.rest.copy()
-        self._rest = solver.rest
+        self._habits = habits(operator)
+        self._prior = solver.rest, solver.stiffness
+        self.q = self._habits[0].copy()
+        self._spine = [j for j, name in enumerate(operator.joint_names) if name.startswith(_SPINE)]
         self._limbs = [
             (TARGETS.index(f"{side}_{end}"), self._indices(side, joints), np.radians(_LIMB_STARTS[end]))
             for end, joints in _LIMB_JOINTS.items()
@@ -154,39 +169,54 @@ class Posture:
 
     def restart(self, world_from_body: np.ndarray) -> None:
         """Solve afresh, from the usual pose with the hips at the given (4, 4) transform."""
-        self.q[:] = self._rest
+        self.q[:] = self._habits[0]
         self.q[:3], self.q[3:7] = world_from_body[:3, 3], quaternion_from_matrix(world_from_body)
-        self.solve(thorough=True)
+        self.solve(math.inf)
 
-    def solve(self, thorough: bool = False) -> None:
-        """Move q to the goals. `thorough` is for frames in which they have jumped."""
+    def solve(self, dt: float) -> bool:
+        """Move q to the goals, `dt` seconds after the last, and say whether a limb flipped.
+
+        Give an infinite `dt` where the goals have jumped.
+        """
         for arm, collar in self._shoulders:
-            self._rest[collar] = _SHRUG * max(self.q[arm] - math.pi / 2, 0.0)
-        cost = self._solver.solve(self.q, 60 if thorough else 6, 1e-3)
+            self._habits[0, collar] = _SHRUG * max(self.q[arm] - math.pi / 2, 0.0)
+        _add_drag(self._habits, self.q, _DRAG / dt, *self._prior)
+        cost = self._solver.solve(self.q, 6 if dt < math.inf else 60, 1e-3)
         self._until_retry -= 1
-        if thorough or self._until_retry <= 0:
+        flipped = False
+        if dt == math.inf or self._until_retry <= 0:
             fewest, most = _RETRY_FRAMES
-            in_vain = cost > _TRAPPED and not self._free_limbs(cost)
+            trapped = self._trapped() if cost > _TRAPPED else []
+            flipped = bool(trapped) and self._free_limbs(trapped)
+            in_vain = trapped and not flipped
             self._retry_frames = min(max(2 * self._retry_frames, fewest), most) if in_vain else fewest
             self._until_retry = self._retry_frames
         self._bend_toes()
+        return flipped
 
     def _indices(self, side: str, joints: tuple[str, ...]) -> list[int]:
         return [self.operator.joint_index(f"{side}_{joint}") for joint in joints]
 
-    def _free_limbs(self, cost: float) -> bool:
-        """Try other starts for each limb that misses its goal. Say whether none is left worth trying."""
+    def _trapped(self) -> list[tuple[list[int], np.ndarray]]:
+        """Return the joints, with other starts, of a contorted spine and of limbs that miss their goals."""
+        usual, stiffness = self._habits[:, self._spine]
+        contorted = ((stiffness * (self.q[self._spine] - usual)) ** 2).sum() > _TRAPPED
         misses = ((self.weights * self._solver.errors) ** 2).sum(1)
-        trapped = [limb for limb in self._limbs if misses[limb[0]] > _TRAPPED / 4]
-        freed = not trapped
-        for _, joints, starts in trapped:
+        limbs = [(joints, starts) for end, joints, starts in self._limbs if misses[end] > _TRAPPED / 4]
+        return [(self._spine, usual[None]), *limbs] if contorted else limbs
+
+    def _free_limbs(self, trapped: list[tuple[list[int], np.ndarray]]) -> bool:
+        """Try the other starts, and say whether one was better."""
+        _add_drag(self._habits, self.q, 0.0, *self._prior)
+        cost = self._solver.solve(self.q.copy(), 10, 1e-2)
+        freed = False
+        for joints, starts in trapped:
             for start in starts:
                 q = self.q.copy()
                 q[joints] = start
                 if (other := self._solver.solve(q, 25, 1e-2)) < cost - _TRAPPED / 2:
                     self.q[:], cost, freed = q, other, True
-        if trapped:
-            self._solver.solve(self.q, 6, 1e-3)
+        self._solver.solve(self.q, 0)
         return freed
 
     def _bend_toes(self) -> None:

@@ -14,17 +14,18 @@ _STANCE, _TRACK = 0.11, 0.06  # from the midline to each foot, standing and walk
 _MARGIN = 0.13  # the capture point may stray this far from the line between the feet
 _STRAY = 0.2  # a foot may rest this far from its place
 _LIFT = 0.05, 0.12  # of the ankle, in a step on the spot and in a walk
-_LEAD, _MOST_LEAD = 0.7, 0.3  # share of the way to the capture point, since a step onto it stops a walk
-_MOST_STRETCH = 1.03  # of a planted leg; the hips sink to make up the difference
+_LEAD, _MOST_LEAD = 0.9, 0.35  # share of the way to the capture point, since a step onto it stops a walk
+_MOST_STRETCH = 1.01  # of a planted leg; the hips sink to make up the difference
+_STRIDE_HEIGHT = 0.97  # of the hips in a long stride
 _TOE_OUT, _MOST_TWIST, _TOES_DOWN = math.radians(6), math.radians(40), math.radians(45)
 
 _WALKING_SPEED = 0.8  # m/s
 _STEP_TIMES = 0.42, 0.57, 0.4  # s, on the spot, walking and running
 _PEELING, _LANDING = 0.04, 0.05  # shares of a step in which the ankle only rises or sinks
 _CLEAR_ARM_SWING = 0.08  # m
-_LEG_LEAD = 0.05  # of a step, ahead of the arms
-_ARM_PULL = 4.0  # 1/s, at which a step falls in with the arms
-_SINKING_SPEED = 2.0  # m/s
+_LEG_LAG = 0.2  # of a step, behind the arms
+_ARM_PULL = 6.0  # 1/s, at which a step falls in with the arms
+_SINKING_SPEED, _FOOT_SPEED = 2.0, 3.5  # m/s; a foot is faster only in a run
 
 
 @dataclass
@@ -94,9 +95,12 @@ class Stepper:
         return body.hips + 0.5j * body.facing * foot.side * self._hip_width
 
     def _stretch(self, foot: Foot, body: Carriage) -> float:
-        """Return the distance from hip to ankle, in lengths of the straight leg."""
-        drop = min(body.hip_height, self._leg) - self._ankle_height
-        return math.hypot(abs(self._hip(foot, body) - foot.place), drop) / (self._leg - self._ankle_height)
+        """Return the distance from hip to ankle, in straight legs, or zero while the hip is coming nearer."""
+        away = self._hip(foot, body) - foot.place
+        if (away * body.velocity.conjugate()).real < 0:
+            return 0.0
+        drop = min(body.hip_height, _STRIDE_HEIGHT * self._leg) - self._ankle_height
+        return math.hypot(abs(away), drop) / (self._leg - self._ankle_height)
 
     def _arm_phase(self, foot: Foot, body: Carriage) -> tuple[float, float]:
         """Return how far along its step the arms say that a foot is (negative: planted), and how surely.
@@ -112,7 +116,7 @@ class Stepper:
         twist = abs(cmath.phase(foot.facing / body.facing))
         phase, sureness = self._arm_phase(foot, body)
         way = abs(self._target(foot, body, 0.0) - foot.place) / self._leg
-        return way + 0.15 * twist + 0.15 * sureness * math.cos(math.pi * (phase - 0.15))
+        return way + 0.15 * twist + 0.15 * sureness * math.cos(math.pi * (phase - _LEG_LAG - 0.1))
 
     def _needs_step(self, foot: Foot, body: Carriage) -> bool:
         capture = body.center + self._fall_time * body.velocity
@@ -124,8 +128,7 @@ class Stepper:
 
     def _target(self, foot: Foot, body: Carriage, seconds: float) -> complex:
         """Return where a foot should land after so many seconds."""
-        lead = _LEAD * self._fall_time * body.velocity
-        lead *= min(_MOST_LEAD * self._leg / max(abs(lead), 1e-9), 1.0)
+        lead = limited(_LEAD * self._fall_time * body.velocity, _MOST_LEAD * self._leg)
         target = self._beside(body.center + seconds * body.velocity + lead, body.facing, foot)
         outward = 1j * body.facing * foot.side
         other = self.feet[foot is self.feet[0]]
@@ -133,12 +136,12 @@ class Stepper:
         return target + outward * min(max(crossing, 0.0), _STANCE * self._leg)
 
     def _swing(self, foot: Foot, before: float, dt: float, body: Carriage) -> None:
-        standing, walking, running = _STEP_TIMES
+        start, (standing, walking, running) = foot.place, _STEP_TIMES
         haste = min(max(abs(body.velocity) / _WALKING_SPEED - 1.5, 0.0) / 2, 1.0)
         duration = standing + self._pace * (walking - standing) + haste * (running - walking)
         phase, sureness = self._arm_phase(foot, body)
-        behind = (phase + _LEG_LEAD - before + 1) % 2 - 1
-        after = before + dt / duration * min(max(1 + _ARM_PULL * duration * sureness * behind, 0.6), 1.7)
+        behind = (phase - _LEG_LAG - before + 1) % 2 - 1
+        after = before + dt / duration * min(max(1 + _ARM_PULL * duration * sureness * behind, 0.4), 1.7)
         if body.rise > 0:  # in the air, a step cannot end
             after = min(after, max(before, 0.75))
             foot.place += dt * body.velocity * (before >= 0.75)
@@ -157,7 +160,12 @@ class Stepper:
         reach = math.sqrt(max((_MOST_STRETCH * (self._leg - self._ankle_height)) ** 2 - drop**2, 0.0))
         if after < 0.5 and abs(foot.place - hip) > reach:  # a trailing foot is pulled along
             foot.place += (hip - foot.place) * min(1 - reach / abs(foot.place - hip), 10 * dt)
+        foot.place = start + limited(foot.place - start, dt * max(_FOOT_SPEED, 2.2 * abs(body.velocity)))
         foot.swing = None if after >= 1 and not foot.lift else min(after, 1.0)
+
+
+def limited(vector: complex, length: float) -> complex:
+    return vector * min(length / max(abs(vector), 1e-9), 1.0)
 
 
 def _travel(swing: float) -> float:
