@@ -5,7 +5,7 @@
   All-zero angles are out of range: joints 2 and 3 at pi stand the arm upright.
 -->
 <robot name="j2n6s300" xmlns:xacro="http://www.ros.org/wiki/xacro">
-  <material name="carbon"><color rgba="0.2 0.21 0.23 1"/></material>
+  <material name="carbon"><color rgba="0.34 0.35 0.38 1"/></material>
   <material name="plastic"><color rgba="0.72 0.73 0.75 1"/></material>
 
   <xacro:macro name="shell" params="part material">

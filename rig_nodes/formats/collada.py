@@ -39,7 +39,7 @@ def collada_mesh(file: Path) -> Mesh:
     textures: dict[str, Texture | None] = {}
     meshes = []
     for (node, _, pose), bone in zip(nodes, bone_of, strict=True):
-        skin = getattr(node, "controller", None)
+        skin: Any = getattr(node, "controller", None)
         geometry = skin.geometry if skin in skins else getattr(node, "geometry", None)
         if geometry is None:
             continue

@@ -108,7 +108,7 @@ def _primitive(
         )
         mesh = replace(mesh, binding=replace(carrier, bones=slots, weights=weights))
     mesh = mesh.subset(np.arange(len(triangles))) if "NORMAL" in attributes else shade_by_angle(mesh)
-    return mesh, mesh.binding and (joints[mesh.rig.bones], mesh.rig.weights)
+    return mesh, (joints[mesh.rig.bones], mesh.rig.weights) if mesh.binding else None
 
 
 def _triangles(corners: np.ndarray, mode: int) -> np.ndarray:

@@ -10,11 +10,12 @@ from rig_nodes.model.errors import InputError
 _CUT_SHORT = "the file is cut short or damaged; copy or export it again"
 _OBJ_CORNER = re.compile(r"(-?\d{1,12})(/-?\d*){0,2}")
 _MOST_LOOSE_SHARE = 0.05
-_ASCII = bytes(range(128)) + b"_" * 128
+# To ASCII, with decimal points for the commas that some exporters write.
+_PLAIN = bytes(range(128)).replace(b",", b".") + b"_" * 128
 
 
 def checked_stl(data: bytes) -> bytes:
-    """Return a whole file, with any text in it made ASCII."""
+    """Return a whole file, with any text in it made plain."""
     declared = struct.unpack_from("<I", data.ljust(84, b"\0"), 80)[0]
     if len(data) == 84 + 50 * declared:
         return data
@@ -25,11 +26,11 @@ def checked_stl(data: bytes) -> bytes:
         raise InputError(f"it lacks its closing 'endsolid'; {_CUT_SHORT}")
     if text.count(b"vertex ") + text.count(b"vertex\t") < 3 * text.count(b"endloop"):
         raise InputError(f"a facet has fewer than three vertices; {_CUT_SHORT}")
-    return text.translate(_ASCII)
+    return text.translate(_PLAIN).replace(b"\r", b"\n")
 
 
 def checked_ply(data: bytes) -> bytes:
-    """Return a whole file, with its header made ASCII."""
+    """Return a whole file, with any text in it made plain."""
     header, found, body = data.partition(b"end_header")
     if not found:
         raise InputError(f"it has no complete PLY header; {_CUT_SHORT}")
@@ -38,13 +39,13 @@ def checked_ply(data: bytes) -> bytes:
     if not re.search(rb"format\s+ascii", header):
         if declared > len(body):
             raise InputError(f"it declares {declared} elements in {len(body)} bytes; {_CUT_SHORT}")
-        return header.translate(_ASCII) + found + body
+        return header.translate(_PLAIN) + found + body
     rows = [row for row in body.splitlines() if row.strip()]
     if len(rows) < declared:
         raise InputError(f"it declares {declared} rows and holds {len(rows)}; {_CUT_SHORT}")
     if rows and elements and elements[-1][0] == b"face" and len(last := rows[-1].split()) <= int(last[0]):
         raise InputError(f"its last face is incomplete; {_CUT_SHORT}")
-    return data.translate(_ASCII)
+    return b"\n".join([header + found, *rows, b""]).translate(_PLAIN)
 
 
 def check_obj(text: str) -> None:

@@ -92,6 +92,7 @@ def _plain_mesh(file: Path, notes: list[str] | None) -> Mesh:
     kind = file.suffix.lower()[1:]
     if kind == "obj":
         text = read_text(file, MOST_BYTES).replace("\\\n", " ")
+        text = re.sub(r"(?m)^v.*,.*", lambda line: line[0].replace(",", "."), text)
         check_obj(text)
         text = re.sub(r"(?m)^ | $| ?#.*", "", re.sub(r"[ \t]{2,}|\t", " ", text))
         data = (text if notes is None else _without_helpers(text, notes)).encode()

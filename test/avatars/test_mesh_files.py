@@ -123,6 +123,15 @@ def test_obj_from_windows_shows_its_material_and_texture(tmp_path):
     assert sorted(colors.round(2).tolist()) == [[0, 1, 0], [0, 1, 0], [1, 0, 0]]
 
 
+@pytest.mark.parametrize("kind", ["obj", "ascii.stl", "ascii.ply"])
+def test_text_with_decimal_commas_and_windows_habits_reads_the_same(tmp_path, kind):
+    path = saved(tmp_path, kind)
+    clean, text = read_mesh(path), re.sub(r"(\d)\.(\d)", r"\1,\2", path.read_text())
+    text = text.replace("solid", "solid pièce", 1).replace("comment", "comment pièce")
+    path.write_bytes((text[:-60] + text[-60:].replace("\n", "\n\n")).replace("\n", "\r\n").encode("cp1252"))
+    np.testing.assert_array_equal(read_mesh(path).vertices, clean.vertices)
+
+
 def test_ply_keeps_vertex_colours(tmp_path):
     solid = trimesh.creation.icosphere(1)
     solid.visual.vertex_colors = np.uint8(127 + 127 * solid.vertices)

@@ -29,7 +29,8 @@ Frame Time: 0.1
 URDF = """<robot name="rod"><link name="lower"/><link name="upper"/><link name="end"/>
 <joint name="bend" type="revolute"><parent link="lower"/><child link="upper"/><origin xyz="0 0 1"/>
 <limit lower="-1" upper="1"/></joint>
-<joint name="tip" type="fixed"><parent link="upper"/><child link="end"/><origin xyz="0 0 1"/></joint></robot>"""
+<joint name="tip" type="fixed"><parent link="upper"/><child link="end"/><origin xyz="0 0 1"/></joint>
+</robot>"""
 
 
 def skinned(source, output, *options):

@@ -52,7 +52,8 @@ def _fit_joints(corners: np.ndarray) -> dict[str, np.ndarray]:
     if not (0.03 < depth < 0.6 and 0.25 < width < 1.8):
         raise InputError(f"{_NOT_HUMAN}: it is {width:.2f} times as wide as tall, and {depth:.2f} as deep")
     points = surface_samples(corners, _SAMPLES)
-    joints, fingers, hands = {}, {}, {}
+    joints: dict[str, np.ndarray] = {}
+    fingers, hands = {}, {}
     for side, mirror in zip(SIDES, np.array([(1, 1, 1), (1, -1, 1)]), strict=True):
         half = (points * mirror)[points[:, 1] * mirror[1] >= 0]
         armpit, on_arm = _arm_region(half)

@@ -58,7 +58,7 @@ def fit_fingers(side: str, corners: np.ndarray, wrist: np.ndarray, end: np.ndarr
         digits = max(digits, *(_in_order(lines, least) for least in shortest), key=len)
         if len(digits) == len(FINGERS) or not lines:
             break
-    joints = {}
+    joints: dict[str, np.ndarray] = {}
     for finger, line in zip(DIGIT_NAMES.get(len(digits), ()), digits, strict=True):
         if finger == "thumb":
             found = along_path(np.vstack([0.4 * line[0], line]), _THUMB_JOINTS)

@@ -4,6 +4,7 @@ The figure keeps the pose that it was modelled in, since bending it twice would 
 operator's links are turned to match that pose, and each part is stretched until its joints lie on theirs.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -32,7 +33,7 @@ def retarget(mesh: Mesh, bones: Mapping[str, int], operator: Skeleton) -> Mesh:
     origins = mesh.rig.bind_poses[:, :3, 3]
     upright = _upright_from_file(mesh, {link: origins[bone] for link, bone in bones.items()}, wanted)
     figure, origins = mesh.moved(upright), transform_points(upright, origins)
-    joints = {link: origins[bone] for link, bone in bones.items()}
+    joints: Points = {link: origins[bone] for link, bone in bones.items()}
 
     weights = _link_weights(mesh.rig, bones, origins, figure.vertices, operator)
     shares = dict(zip(operator.link_names, weights.T, strict=True))
@@ -136,7 +137,7 @@ def _fits(joints: Points, rotations: Points, poses: Points) -> dict[str, np.ndar
     wanted = {name: pose[:3, 3] for name, pose in poses.items()}
 
     def stretch(a: str, b: str) -> float:
-        return float(np.linalg.norm(wanted[a] - wanted[b]) / max(np.linalg.norm(joints[a] - joints[b]), 1e-4))
+        return math.dist(wanted[a], wanted[b]) / max(math.dist(joints[a], joints[b]), 1e-4)
 
     def fit(link: str, scales: tuple[float, float, float]) -> np.ndarray:
         return poses[link] @ np.diag([*scales, 1.0]) @ invert(transform(rotations[link], joints[link]))

@@ -89,7 +89,7 @@ def _by_structure(rig: _Rig, mesh: Mesh) -> dict[str, int]:
     x, y, z = (mesh.vertices @ rotation.T).T
     y, z = y - (y.min() + y.max()) / 2, z - z.min()
     strongest = mesh.rig.bones[:, 0]
-    found = {}
+    found: dict[str, int] = {}
     for parts, outward in (_ARM, np.where(z > 0.28 * z.max(), np.abs(y), 0)), (_LEG, x - 3 * z):
         tips = [np.argmax(np.where(sign * y > 0, outward, -np.inf)) for sign in (1, -1)]
         for side, tip, other in zip(SIDES, tips, tips[::-1], strict=True):
@@ -115,7 +115,7 @@ def _by_structure(rig: _Rig, mesh: Mesh) -> dict[str, int]:
 
 def _between_limbs(rig: _Rig, limbs: Mapping[str, int]) -> dict[str, int]:
     """Return the pelvis, spine, neck, collars and toes."""
-    found = {}
+    found: dict[str, int] = {}
     hips, shoulders = (
         rig.joints[[limbs[f"l_{j}"], limbs[f"r_{j}"]]].mean(axis=0) for j in ("hip", "shoulder")
     )
@@ -154,7 +154,7 @@ def _fingers(rig: _Rig, side: str, wrist: int) -> dict[str, int]:
         chains.sort(key=lambda chain: (chain is not thumb, rig.gap(thumb[1], chain[1])))
         if rig.gap(wrist, thumb[0]) < 0.4 * max(rig.gap(wrist, chain[-1]) for chain in chains):
             named = dict(zip(DIGIT_NAMES[len(chains)], chains, strict=True))
-    found = {}
+    found: dict[str, int] = {}
     for finger, chain in named.items():
         in_palm = len(chain) > 2 and rig.gap(wrist, chain[0]) < 0.55 * rig.gap(wrist, chain[1])
         links = finger_links(side, finger)[:3]
