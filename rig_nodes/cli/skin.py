@@ -1,5 +1,6 @@
 """`rig skin`: give a mesh a skeleton and weights, and write a skinned GLB."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -76,7 +77,9 @@ def skin(
 
     with naming(mesh):
         kind = weights or ("keep" if own else "auto")
+        parents = surface.rig.parents if own else bones.parents
         surface = _weighted(surface, bones, kind, blend, own and _is_urdf(mesh), notes)
+        surface = replace(surface, binding=replace(surface.rig, parents=parents))
     if regions:
         from rig_nodes.formats.regions import apply_regions
 

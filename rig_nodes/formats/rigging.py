@@ -24,6 +24,7 @@ _DIRECTIONS = {
     sign + axis: float(f"{sign}1") * np.eye(3)[i] for sign in ("", "-") for i, axis in enumerate("xyz")
 }
 _UNITS = {"metres": 1.0, "decimetres": 0.1, "inches": 0.0254, "centimetres": 0.01, "millimetres": 0.001}
+_ALIGNED = np.cos(np.radians(12))
 _USUAL_HEIGHTS = 1.0, 2.4  # m
 
 
@@ -81,7 +82,22 @@ def _height(size: float, notes: list[str]) -> float:
 def own_bones(rig: Binding) -> Bones:
     """Return a skin's bones. A leaf that moves no vertex only marks its parent's end."""
     loads = np.bincount(rig.bones.ravel(), rig.weights.ravel(), len(rig.names))
-    return Bones(rig.names, rig.parents, rig.bind_poses, loads == 0)
+    parents = rig.parents if (rig.parents >= 0).any() else _chained(rig.bind_poses, loads > 0)
+    return Bones(rig.names, parents, rig.bind_poses, loads == 0)
+
+
+def _chained(poses: np.ndarray, weighted: np.ndarray) -> np.ndarray:
+    """Return parents for a flat list of joints, as WebXR hands have: each points one axis at its child."""
+    offsets = np.einsum("aji,abj->abi", poses[:, :3, :3], poses[:, :3, 3] - poses[:, None, :3, 3])
+    distances = np.linalg.norm(offsets, axis=2)
+    choices = ((offsets @ axis > _ALIGNED * distances) & weighted[:, None] for axis in _DIRECTIONS.values())
+    ahead = max(choices, key=lambda pairs: pairs.any(axis=1).sum())
+    parents = np.full(len(poses), -1)
+    for joint in np.flatnonzero(ahead.any(axis=1)):
+        child = np.where(ahead[joint], distances[joint], np.inf).argmin()
+        if parents[child] < 0 or distances[joint, child] < distances[parents[child], child]:
+            parents[child] = joint
+    return parents
 
 
 def read_bones(path: Path) -> tuple[Bones, np.ndarray]:

@@ -92,6 +92,13 @@ def test_own_weights_are_kept_or_made_anew(tmp_path):
     assert 0.8 < np.corrcoef(made.rig.weight_of(calf), source.rig.weight_of(calf))[0, 1] < 0.9999
 
 
+def test_flat_list_of_joints_is_weighted_along_its_fingers(tmp_path):
+    path = shared_file("avatars/webxr_generic_hand/right.glb")
+    made, _ = skinned(path, tmp_path / "a.glb", "--weights", "auto")
+    assert (made.rig.parents == -1).all()
+    assert (made.rig.bones[:, 0] == read_mesh(path).rig.bones[:, 0]).mean() > 0.7
+
+
 @pytest.mark.parametrize(("skeleton", "weights"), [("rod.bvh", "auto"), ("rod.urdf", "rigid")])
 def test_given_skeleton_weights_the_mesh(rod, skeleton, weights):
     mesh, _ = skinned(rod / "rod.stl", rod / "a.glb", "--skeleton", rod / skeleton, "--weights", weights)
