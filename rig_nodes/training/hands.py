@@ -13,7 +13,10 @@ from rig_nodes.model.skeleton import ROOT_JOINT, Joint, Link, Skeleton
 from rig_nodes.tracking.filtering import TrackerFilter
 
 # Stiffness, damping and force limit of the wrist's drive: N/m, N s/m and N, then the same for turning.
-_PULL, _TWIST = (6000.0, 110.0, 150.0), (80.0, 1.0, 12.0)
+# In the air it keeps up with a swung racket. On anything it touches it has only an arm's give and strength.
+_IN_THE_AIR = (30_000.0, 240.0, 600.0), (400.0, 2.5, 40.0)
+_TOUCHING = (6000.0, 110.0, 150.0), (80.0, 1.0, 12.0)
+_TOUCH_LASTS = 0.2  # s
 _FINGER_GIVE = 0.33  # rad of error at which a finger's joint gives its whole effort
 _FINGER_LAG = 0.02  # s: damping over stiffness
 _FINGER_ARMATURE = 2e-5  # kg m²
@@ -21,6 +24,7 @@ _SKIN_FRICTION = 1.5
 
 _STUCK_DISTANCE, _STUCK_SECONDS = 0.2, 0.3  # held back this far for this long, the hand lets go of the world
 _JUMP = 0.4  # m between two samples: no hand moves so, and the physical one is put there at once
+_JUMP_WHEN_FOUND, _GAP = 0.1, 0.09  # m, for a tracker that was lost, or silent for this many s
 _CAUGHT_UP = 0.03  # m
 _FULL_VIBRATION = 30.0  # N
 
@@ -66,8 +70,8 @@ class PhysicalHand:
         self._filter, self._clock = TrackerFilter(Proportions.height), 0.0
         self._samples, self._role = np.full((len(ROLES), 7), np.nan), ROLES.index(f"{side}_hand")
         joints = part.joints
-        for name, pull, twist in zip(("stiffness", "damping", "force_limit"), _PULL, _TWIST, strict=True):
-            joints[name][:3], joints[name][3:6] = pull, twist
+        self._untouched_seconds = _TOUCH_LASTS
+        self._set_wrist(_IN_THE_AIR)
         fingers = joints[6:]
         fingers["stiffness"] = fingers["force_limit"] / _FINGER_GIVE
         fingers["damping"], fingers["armature"] = fingers["stiffness"] * _FINGER_LAG, _FINGER_ARMATURE
@@ -98,11 +102,12 @@ class PhysicalHand:
     def follow_wrist(self, pose: np.ndarray, seconds: float) -> None:
         """Aim at a tracker's (7,) pose, to be reached in `seconds`: the time since its last sample."""
         self._samples[self._role], self._clock = pose, self._clock + seconds
-        self._filter.update(self._clock, self._samples)
+        events, _ = self._filter.update(self._clock, self._samples)
         if not self._filter.active[self._role]:
             return
         pose = pose_from_transform(self._filter.poses[self._role] @ self.tracker_from_wrist)
-        jumped = not self.tracked or math.dist(pose[:3].tolist(), self.target[:3].tolist()) > _JUMP
+        farthest = _JUMP_WHEN_FOUND if events or seconds > _GAP else _JUMP
+        jumped = not self.tracked or math.dist(pose[:3].tolist(), self.target[:3].tolist()) > farthest
         self.target[:7], self._glide[:6], self.tracked = pose, seconds, True
         if jumped:
             self.let_go()
@@ -119,6 +124,10 @@ class PhysicalHand:
         self.force = (
             float(np.sqrt(np.square(self._forces).sum(1)).sum()) / seconds if self._forces.any() else 0.0
         )
+        was_free = self._untouched_seconds >= _TOUCH_LASTS
+        self._untouched_seconds = 0.0 if self.force else self._untouched_seconds + seconds
+        if was_free != (self._untouched_seconds >= _TOUCH_LASTS):
+            self._set_wrist(_TOUCHING if was_free else _IN_THE_AIR)
         lag = self.lag
         self._stuck_seconds = self._stuck_seconds + seconds if lag > _STUCK_DISTANCE else 0.0
         if self._stuck_seconds > _STUCK_SECONDS:
@@ -132,3 +141,7 @@ class PhysicalHand:
         Each is in its link's frame and about its origin.
         """
         return self.part.contact_wrenches(seconds) if self.force else {}
+
+    def _set_wrist(self, gains: tuple[tuple[float, ...], tuple[float, ...]]) -> None:
+        for name, pull, twist in zip(("stiffness", "damping", "force_limit"), *gains, strict=True):
+            self.part.joints[name][:3], self.part.joints[name][3:6] = pull, twist

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 _CAPITAL = 0.729  # a capital's height in the font's em
+_FLATNESS = 0.025  # em
 LINE_PITCH = 1.6  # in capitals' heights
 
 
@@ -57,10 +58,10 @@ def _glyph(character: str) -> tuple[np.ndarray, float]:
     edges = []
     here = np.zeros(2)
     for curve, step in Path(vertices, codes).iter_bezier() if len(vertices) else ():
-        # The font's curves are short, so that one chord each is near enough at a panel's sizes.
-        end = curve.control_points[-1]
-        if step != Path.MOVETO:
-            edges.append((here, end))
+        middle, end = curve(0.5), curve.control_points[-1]
+        if step != Path.MOVETO:  # the font's curves are short, so that one or two chords are near enough
+            bulges = np.linalg.norm(middle - (here + end) / 2) > _FLATNESS * em
+            edges += [(here, middle), (middle, end)] if bulges else [(here, end)]
         here = end
     return _fill(np.reshape(edges, (-1, 2, 2))) / (em * _CAPITAL), advance / (em * _CAPITAL)
 

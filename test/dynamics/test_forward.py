@@ -8,16 +8,6 @@ from rig_nodes.formats.description import read_description
 from rig_nodes.formats.operator import operator_description
 from rig_nodes.formats.urdf import parse_urdf
 
-NECK = (
-    '<link name="neck"><inertial><mass value="1"/>'
-    '<inertia ixx="2e-3" iyy="2e-3" izz="1e-3" ixy="0" ixz="0" iyz="0"/></inertial></link>'
-)
-
-
-def operator_text():
-    """A neck without mass could spin between its two ball joints at no cost."""
-    return operator_description().replace('<link name="neck"/>', NECK)
-
 
 def random_state(skeleton, rng):
     return random_pose(skeleton, rng), rng.normal(size=skeleton.nv), rng.normal(size=skeleton.nv)
@@ -45,7 +35,7 @@ def test_real_robots_equal_pinocchio(robot):
 
 
 def test_the_operator_equals_pinocchio():
-    assert_equals_pinocchio(operator_text(), floating=True)
+    assert_equals_pinocchio(operator_description(), floating=True)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -66,7 +56,7 @@ def test_it_inverts_inverse_dynamics_over_a_batch(extra):
 
 
 def test_distance_from_the_origin_costs_no_digits():
-    skeleton = parse_urdf(operator_text(), floating=True)
+    skeleton = parse_urdf(operator_description(), floating=True)
     q, v, tau = random_state(skeleton, np.random.default_rng(3))
     near = rig.forward_dynamics(skeleton, q, v, tau)
     q[:3] += 1e5

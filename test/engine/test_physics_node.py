@@ -126,7 +126,7 @@ def test_outputs_are_drawn_and_bad_messages_are_counted(graph):
     for key, value in ("alarn", "on"), ("flow", "nan"), ("alarm", "on"):
         outputs.publish(DiagnosticStatus(values=[KeyValue(key=key, value=value)]))
     graph.wait_until(lambda: alarm() == 1.0, "the lamp")
-    assert graph.diagnostics("/operator/physics")["panel_outputs dropped"] == "2"
+    assert graph.diagnostics("/operator/physics")["panel_outputs drops"] == "2"
 
     upside_down = Imu()
     upside_down.linear_acceleration.z = -9.81

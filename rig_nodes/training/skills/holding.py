@@ -12,10 +12,8 @@ from rig_nodes.training.skills.pushing import STAND_OFF
 
 WIDEST = 0.07  # m that a pinch can span
 _DEPTH = 0.016  # m below a handle's top
-_CLEARANCE, _SQUEEZE = (
-    0.026,
-    0.024,
-)  # m: of the open pinch beyond the handle's width, and of the closed one within
+_CLEARANCE = 0.026  # m by which the open pinch is wider than the handle
+_SQUEEZE = 0.034  # m by which the closed one would be narrower
 _CARRY_SPEED, _TURN_SPEED = 0.25, 2.2  # m/s and rad/s, on average
 _LEARNING = 5.0  # 1/s
 _MOST_CORRECTION = 0.015  # m at the handle
