@@ -42,6 +42,7 @@ class Glove(RigNode):
         self._file = self.parameter(
             "calibration", "", "The file that keeps the calibration; read if it exists"
         )
+        self._file = str(Path(self._file).expanduser()) if self._file else ""
         self._calibrations = load_glove_calibration(self._file) if Path(self._file).is_file() else {}
         self._poses: dict[str, dict[str, np.ndarray]] = {side: {} for side in SIDES}
         self._recent: dict[str, deque[tuple[float, np.ndarray]]] = {side: deque(maxlen=512) for side in SIDES}

@@ -21,6 +21,9 @@ def coerce(name: str, value: Any, default: Any) -> Any:
         items = [value] if isinstance(value, int | float) else list(value or [])
         return [coerce(name, item, default[0] if default else "") for item in items if item != ""]
     kind = type(default)
+    if isinstance(value, str) and kind is not str:  # quoted, or an item of a list with commas
+        with suppress(ValueError):
+            value = {"true": True, "false": False}.get(value.lower(), value) if kind is bool else float(value)
     if type(value) in (int, float) and math.isfinite(value):
         if kind is float or (kind is int and value == int(value)) or (kind is str and type(value) is int):
             return kind(value)

@@ -5,13 +5,13 @@ import hashlib
 import importlib
 import importlib.metadata
 import importlib.util
-import os
 import signal
 import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from rig_nodes.formats.cache import cache_folder
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros.environment import launcher_prefix
 from rig_nodes.ros.interfaces import ensure_tf2_msgs
@@ -28,7 +28,7 @@ def prepare(executables: Iterable[str]) -> None:
 
 def _compile_kernels(executables: list[str]) -> None:
     """Call each node's `warm_up()` in one process, unless that was done for this very source."""
-    folder, version = _cache_folder(), _source_version()
+    folder, version = cache_folder(), _source_version()
 
     def cold() -> list[str]:
         marks = {name: folder / f"{name}.warm" for name in executables}
@@ -42,18 +42,6 @@ def _compile_kernels(executables: list[str]) -> None:
         if names := cold():
             command = [*launcher_prefix(), sys.executable, "-m", __name__, str(folder), version, *names]
             subprocess.run(command)
-
-
-def _cache_folder() -> Path:
-    """Return a folder that is deleted together with Numba's cache."""
-    if os.environ.get("NUMBA_CACHE_DIR"):
-        folder = Path(os.environ["NUMBA_CACHE_DIR"]) / "rig_nodes"
-    elif os.access(_PACKAGE, os.W_OK):
-        folder = _PACKAGE / "__pycache__"
-    else:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "numba/rig_nodes"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def _source_version() -> str:

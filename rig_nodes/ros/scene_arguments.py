@@ -31,7 +31,10 @@ COMMON = {
     "web": Argument("Serve the page", "flag", default="true"),
     "id": Argument("The operator's namespace, and the suffix of its frames", default="operator"),
     "params": Argument("A ROS 2 parameter file that overrides the scene's values", "file"),
-    "avatar": Argument("A mesh file to wear", "file", ("/operator/skin.avatar", "/operator/web.avatar")),
+    "avatar": Argument("A mesh file or a built-in outfit to wear", sets=("/operator/skin.avatar",)),
+    "mapping": Argument(
+        "Says which of the avatar's bones is which link", "file", ("/operator/skin.mapping",)
+    ),
     "height": Argument(
         "The operator's height, m", "number", ("/operator/body.height", "/operator/replay.height")
     ),
@@ -103,7 +106,7 @@ def typed_value(name: str, argument: Argument, text: str) -> Any:
         if argument.type == "file" and not exists(text):
             raise InputError(f"{name}:={text}: no such file; check the path")
         return absolute(text)
-    return text
+    return absolute(text) if text.startswith("~/") else text
 
 
 def absolute(text: str) -> str:

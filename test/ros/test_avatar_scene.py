@@ -130,3 +130,22 @@ def joints_by_trackers(recording):
         for time, at in zip(states.times, positions, strict=True)
         if time in causes
     }
+
+
+def test_every_node_takes_the_arguments_that_are_meant_for_it(graph):
+    reading = {
+        "loop": True,
+        "speed": 2,
+        "unit": "cmu",
+        "up": "y",
+        "rate": 60,
+        "trackers": "head,l_hand,r_hand",
+    }
+    person = {"height": 1.6, "mass": 55, "calibration": graph.folder / "new.yaml", "id": "ada"}
+    clip, avatar = shared_file("mocap/cmu/02_01.bvh"), shared_file("avatars/mesh2motion/human-male.glb")
+    scene = graph.start_scene("avatar", input=clip, avatar=avatar, web=True, port=0, **reading, **person)
+    skins = graph.listen(MarkerArray, "/ada/skin", raw=True)
+    graph.wait_until(lambda: skins or scene.poll() is not None, "the skin", timeout=FIRST_RUN)
+    assert scene.poll() is None, scene.log
+    graph.diagnostics("/ada/web")
+    assert float(graph.diagnostics("/ada/body")["height"]) == 1.6

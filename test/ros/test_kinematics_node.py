@@ -89,7 +89,7 @@ def test_a_new_description_resizes_the_frames_which_carry_the_id(graph):
 def test_wrong_messages_are_counted_and_never_reach_tf(graph, pendulum):
     topic = "qos_overrides./operator/joint_states.subscription"
     overrides = {f"{topic}.reliability": "reliable", f"{topic}.depth": 50}
-    node = graph.start_node("kinematics", urdf=pendulum, floating=True, diagnostics_rate=10, **overrides)
+    node = graph.start_node("kinematics", urdf=pendulum, floating="True", diagnostics_rate="10", **overrides)
     publisher, tf = connect(graph)
     (subscription,) = graph.probe.get_subscriptions_info_by_topic("/operator/joint_states")
     assert subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
