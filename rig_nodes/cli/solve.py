@@ -22,6 +22,7 @@ def solve(
     rate: shared.Rate = None,
     trackers: Annotated[str, typer.Option(help="Use only these roles, such as head,l_hand,r_hand")] = "",
     avatar: Annotated[str, typer.Option(metavar="FILE", help="The character that a .glb shows")] = "",
+    mapping: Annotated[str, typer.Option(metavar="FILE", help="The avatar's bone mapping file")] = "",
 ) -> None:
     """Turn trackers or motion capture into a body pose."""
     from rig_nodes.analysis.solve import solve_file
@@ -34,5 +35,5 @@ def solve(
     options = ReadOptions(height, None, axes, up, unit, rate, calibrate, split_roles(trackers))
     with shared.reading(input, "Solving") as (notes, progress):
         motion = solve_file(input, options, notes, progress)
-    write_motion(output, motion, avatar)
+    write_motion(output, motion, avatar, mapping)
     typer.echo(f"{output}: {len(motion.times)} frames, {motion.times[-1] - motion.times[0]:.2f} s")

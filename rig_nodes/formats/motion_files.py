@@ -29,14 +29,14 @@ def check_motion_path(path: str | Path) -> None:
         raise InputError(f"{path}: a motion is written as {', '.join(SUFFIXES)}; end the name in one of them")
 
 
-def write_motion(path: str | Path, motion: Motion, avatar: str = "") -> None:
+def write_motion(path: str | Path, motion: Motion, avatar: str = "", mapping: str = "") -> None:
     """Write a motion in the format that the name ends in. A GLB shows `avatar`, or the default one."""
     check_motion_path(path)
     suffix = Path(path).suffix.lower()
     if suffix == ".glb":
         from rig_nodes.formats.animation import write_animation
 
-        write_animation(path, motion, avatar)
+        write_animation(path, motion, avatar, mapping)
         return
     if suffix == ".bvh" and not set(T_POSE) <= set(motion.skeleton.joint_names):
         raise InputError(f"{path}: BVH holds only the operator's motion; write this robot's as .csv or .glb")

@@ -128,10 +128,11 @@ class Body(RigNode):
         elif self._pressed_at is None:
             self._pressed_at = arrival
         elif arrival - self._pressed_at > _BUTTON_TIME:
-            self._pressed_at = np.inf
             try:
                 self._calibrate()
+                self._pressed_at = np.inf
             except InputError as error:
+                self._pressed_at = arrival
                 self.get_logger().warning(f"not calibrated: {error}")
 
     def _publish(self, stamp: int, q: np.ndarray) -> None:
@@ -153,7 +154,8 @@ class Body(RigNode):
             self._file or time.strftime(f"~/.ros/rig_nodes/{self.get_namespace()}-%Y%m%d-%H%M%S.yaml")
         ).expanduser()
         write_text(path, self._text)
-        report = f"calibrated {len(calibration.mounts)} trackers on a person {calibration.proportions.height:.2f} m tall; saved to {path}"
+        height = calibration.proportions.height
+        report = f"calibrated {len(calibration.mounts)} trackers, {height:.2f} m tall; saved to {path}"
         self.get_logger().info(report)
         return report
 

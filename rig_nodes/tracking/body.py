@@ -32,7 +32,7 @@ class BodyTracker:
         self._continuity = Continuity(self.operator)
         self._continuity.jump_to(self._posture.q)
         self._time = self._held_until = -math.inf
-        self._started = False
+        self._started = self._after_gap = False
 
     @property
     def q(self) -> np.ndarray:
@@ -49,7 +49,8 @@ class BodyTracker:
         dt, self._time = time - self._time, time
         if dt == 0:
             return self.q
-        if dt < 0:
+        after_gap, self._after_gap = self._after_gap, dt > _LONGEST_GAP
+        if dt < 0 or (dt > _LONGEST_GAP and after_gap):  # frames this rare cannot be blended
             self.cut()
         elif dt > _LONGEST_GAP:
             self.filter.reset()

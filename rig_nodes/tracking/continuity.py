@@ -19,6 +19,7 @@ from rig_nodes.model.skeleton import Skeleton
 
 _FADE_TIME = 0.1  # s
 _SPARE_SPEED, _SPARE_DISTANCE = 2.5, 0.025  # m/s, and m a frame, that a link may add to the trackers' motion
+_SLOW_RATE = 30.0  # Hz, below which a frame may add more
 _LEVERAGE = 1.15  # how much farther a link may move than the fastest tracker
 _NEGLIGIBLE = 1e-4  # m
 
@@ -42,7 +43,7 @@ class Continuity:
         `jumped` says that the solved pose is known to have changed course; `hold` keeps the offset.
         """
         as_output(solved, self.q.shape)
-        spare = min(_SPARE_SPEED * dt, _SPARE_DISTANCE)
+        spare = min(_SPARE_SPEED * dt, _SPARE_DISTANCE * max(_SLOW_RATE * dt, 1.0))
         fade = 0.0 if hold else 1 - math.exp(-dt / _FADE_TIME)
         allowed = -1.0 if jumped else _LEVERAGE * moved + spare
         _follow(self._table, self._limits, solved, self.q, self._steps, self._poses, allowed, fade, spare)

@@ -117,7 +117,9 @@ def _smooth_rotation(state: np.ndarray, i: int, samples: np.ndarray, dt: float, 
 def _coasted(state: np.ndarray, i: int, dt: float) -> tuple[v.Vec3, v.Mat3]:
     """Return where a tracker has got to, `dt` after its last sample."""
     travel = _COAST_TIME * (1.0 - math.exp(-dt / _COAST_TIME))
-    velocity = v.scale(v.add(v.load(state, i, _VELOCITY), v.load(state, i, _SLOW_VELOCITY)), 0.5)
+    velocity = v.add(
+        v.scale(v.load(state, i, _VELOCITY), 0.75), v.scale(v.load(state, i, _SLOW_VELOCITY), 0.25)
+    )
     x, y, z = v.add(v.load(state, i, 3), v.scale(v.load(state, i, _SLOW_TURN), 0.5 * travel))
     w = state[i, 6] + 0.5 * travel * state[i, _SLOW_TURN + 3]
     return v.add(v.load(state, i, 0), v.scale(velocity, travel)), v.from_quaternion(x, y, z, w)

@@ -135,4 +135,4 @@ def _floor(links: dict[str, np.ndarray], proportions: Proportions) -> float:
     every = slice(None, None, len(links["body"]) // _FRAMES_AT_ONCE + 1)
     feet = np.stack([transform_from_pose(links[f"{side}_ankle"][every]) for side in SIDES], 1)
     lowest = transform_points(feet[:, :, None], sole)[..., 2].min((1, 2))
-    return float(np.median(lowest[lowest < np.percentile(lowest, 3) + 0.04]))
+    return float(np.median(lowest[np.abs(lowest - np.percentile(lowest, 15, method="lower")) < 0.03]))

@@ -30,6 +30,8 @@ class MocapRig:
         self._joints = find_body(bvh.names, bvh.parents, first)
         for side in SIDES:
             self._joints[f"{side}_wrist"] = self._hand_bone(self._joints[f"{side}_wrist"])
+        if (crown := f"{bvh.names[self._joints['head']]}_end") in bvh.names:
+            self._joints["crown"] = bvh.names.index(crown)
         self.first_frame = self._inserted_frames()
         if self.first_frame:
             notes.append(f"it starts with an inserted pose; the motion begins at frame {self.first_frame}")
@@ -151,7 +153,10 @@ def _link_axes(pose: _Frames, standing: np.ndarray) -> _Frames:
     """Return how the operator's links would be turned in a standing pose of this rig."""
     forward, left, up = standing.T
     trunk = frame_from_xz(np.cross(left, _trunk(pose)), _trunk(pose))
-    axes = {"body": trunk, "torso": trunk, "head": standing}
+    skull = pose.get("crown", pose["head"]) - pose["head"]
+    skull -= left * (skull @ left)
+    head = frame_from_xz(np.cross(left, skull), skull) if unit(skull) @ up > 0.85 else standing
+    axes = {"body": trunk, "torso": trunk, "head": head}
     for side in SIDES:
         wrist, ankle = pose[f"{side}_wrist"], pose[f"{side}_ankle"]
         knuckles = [pose.get(f"{side}_{finger}_proximal") for finger in ("index", "middle", "little")]

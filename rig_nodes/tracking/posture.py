@@ -41,8 +41,8 @@ _HABITS = {
     "neck_pitch": (3, 12),
     "neck_roll": (0, 9),
     "head_yaw": (0, 18),
-    "head_pitch": (-3, 15),
-    "head_roll": (0, 9),
+    "head_pitch": (-3, 20),
+    "head_roll": (0, 12),
     "collar_protraction": (0, 4),
     "collar_elevation": (0, 4),
     "shoulder_elevation": (8, 45),
@@ -54,11 +54,11 @@ _HABITS = {
     "wrist_deviation": (-5, 15),
     "hip_flexion": (10, 70),
     "hip_abduction": (3, 30),
-    "hip_rotation": (-5, 25),
+    "hip_rotation": (-5, 18),
     "knee_flexion": (20, 70),
     "ankle_flexion": (0, 40),
     "ankle_inversion": (0, 12),
-    "ankle_rotation": (0, 14),
+    "ankle_rotation": (0, 18),
 }
 _SPINE = ("waist", "torso", "neck", "head")
 _DRAG = 0.6  # s/rad², which keeps a knee or an elbow from whipping about where little holds it
@@ -67,14 +67,27 @@ _SHRUG = 0.15  # of the arm's elevation above the horizontal
 
 # Other places to start a limb from, in degrees, when its joint limits have trapped it.
 _LIMB_JOINTS = {
-    "hand": ("shoulder_elevation", "shoulder_swing", "shoulder_twist", "elbow_flexion", "forearm_pronation"),
+    "hand": (
+        "shoulder_elevation",
+        "shoulder_swing",
+        "shoulder_twist",
+        "elbow_flexion",
+        "forearm_pronation",
+        "wrist_flexion",
+        "wrist_deviation",
+    ),
     "foot": ("hip_flexion", "hip_abduction", "hip_rotation", "knee_flexion"),
 }
 _LIMB_STARTS = {
-    "hand": ((30, -10, 10, 70, 60), (30, -10, 10, 70, -60), (120, -20, -30, 60, 50), (120, -20, 0, 60, -50)),
+    "hand": (
+        (10, -10, 10, 50, 60, 0, 0),
+        (10, -10, 10, 50, -60, 0, 0),
+        (120, -20, -30, 60, 50, 0, 0),
+        (120, -20, 0, 60, -50, 0, 0),
+    ),
     "foot": ((40, 10, -10, 60),),
 }
-_TRAPPED = 20.0  # a limb's squared error in tolerances
+_TRAPPED = 20.0  # a part's squared errors and strains, in tolerances
 _RETRY_FRAMES = 8, 128
 
 
@@ -126,7 +139,7 @@ def _weigh(usual: np.ndarray, trusted: np.ndarray, errors: np.ndarray, weights: 
         on = 1.0 if k < len(trusted) and trusted[k] else 0.0
         doubt = 1.0 + (errors[k, 3] ** 2 + errors[k, 4] ** 2 + errors[k, 5] ** 2) / _DOUBTFUL_TURN**2
         for a in range(6):
-            weights[k, a] = on * usual[k, a] / (1.0 if a < 3 else doubt)
+            weights[k, a] = on * usual[k, a] / (1.0 if a < 3 or k == PELVIS else doubt)
 
 
 class Posture:
@@ -164,6 +177,7 @@ class Posture:
         """Set the weights: those of the given targets, a mask, are on and the others off.
 
         A rotation that the last solve missed by far is more likely wrong than meant, and counts for less.
+        The pelvis is exempt, since it has no joint above it whose limits could say so.
         """
         _weigh(self._usual_weights, targets, self._solver.errors, self.weights)
 
@@ -198,12 +212,20 @@ class Posture:
         return [self.operator.joint_index(f"{side}_{joint}") for joint in joints]
 
     def _trapped(self) -> list[tuple[list[int], np.ndarray]]:
-        """Return the joints, with other starts, of a contorted spine and of limbs that miss their goals."""
-        usual, stiffness = self._habits[:, self._spine]
-        contorted = ((stiffness * (self.q[self._spine] - usual)) ** 2).sum() > _TRAPPED
+        """Return the joints, with other starts, of each part that is contorted or misses its goal."""
+        usual, stiffness = self._habits
+        strains = (stiffness * (self.q - usual)) ** 2
         misses = ((self.weights * self._solver.errors) ** 2).sum(1)
-        limbs = [(joints, starts) for end, joints, starts in self._limbs if misses[end] > _TRAPPED / 4]
-        return [(self._spine, usual[None]), *limbs] if contorted else limbs
+        limbs = [
+            (joints, starts)
+            for end, joints, starts in self._limbs
+            if 4 * misses[end] + strains[joints].sum() > _TRAPPED
+        ]
+        return (
+            [(self._spine, usual[None, self._spine]), *limbs]
+            if strains[self._spine].sum() > _TRAPPED
+            else limbs
+        )
 
     def _free_limbs(self, trapped: list[tuple[list[int], np.ndarray]]) -> bool:
         """Try the other starts, and say whether one was better."""

@@ -1,0 +1,97 @@
+from functools import cache
+
+import numpy as np
+import pytest
+from support.data import shared_file
+from support.mocap import CMU_CLIPS, CMU_RATE, joint_errors, solved_joints, strapped_trackers, write_table
+
+import rig_nodes as rig
+from rig_nodes.analysis.solve import solve_file
+from rig_nodes.model.human import SIX_TRACKERS
+from rig_nodes.tracking.options import ReadOptions
+
+THREE = ("head", "l_hand", "r_hand")
+WITH_A_T_POSE = ["01_01", "05_03", "05_16", "12_01"]
+
+
+@cache
+def tracked(clip, roles):
+    return solve_file(shared_file(f"mocap/{clip}.bvh"), ReadOptions(trackers=roles))
+
+
+def assert_anatomical(motion):
+    operator = motion.skeleton
+    assert (operator.lower <= motion.q).all() and (motion.q <= operator.upper).all()
+    poses = rig.link_poses(operator, motion.q)
+    for side in "lr":
+        thigh, ankle = (poses[:, operator.link_index(f"{side}_{name}")] for name in ("hip", "ankle"))
+        assert ((ankle - thigh)[:, :3, 3] * thigh[:, :3, 0]).sum(1).max() < 1e-9  # never before the kneecap
+
+
+@pytest.mark.parametrize("clip", CMU_CLIPS)
+def test_six_trackers_with_true_bone_lengths(clip):
+    motion = tracked(f"cmu/{clip}", SIX_TRACKERS)
+    assert joint_errors(clip, motion).mean() <= 0.03
+    assert_anatomical(motion)
+
+
+@pytest.mark.parametrize("slip", [0.0, 0.04])
+@pytest.mark.parametrize("clip", WITH_A_T_POSE)
+def test_six_trackers_turned_any_way_with_only_a_t_pose(tmp_path, clip, slip):
+    trackers = strapped_trackers(clip, np.random.default_rng(0), slip)
+    table = write_table(tmp_path / "take.csv", np.arange(len(trackers["head"])) / CMU_RATE, trackers)
+    motion = solve_file(table, ReadOptions(calibrate=0.5 / CMU_RATE))
+    assert joint_errors(clip, motion).mean() <= 0.06
+    assert_anatomical(motion)
+
+
+@pytest.mark.parametrize("clip", ["cmu/01_01", "cmu/05_03", "mass/cart"])
+def test_nothing_flips_in_a_turn_or_a_cartwheel(clip):
+    motion = tracked(clip, SIX_TRACKERS)
+    truth = solved_joints(solve_file(shared_file(f"mocap/{clip}.bvh")))
+    steps, true_steps = (np.linalg.norm(np.diff(p, axis=0), axis=-1) for p in (solved_joints(motion), truth))
+    assert (steps - true_steps).max() < 0.05
+    assert np.linalg.norm(solved_joints(motion) - truth, axis=-1).max() < 0.3
+    assert_anatomical(motion)
+
+
+def test_three_trackers_over_all_frames_of_the_standard_clips():
+    errors = [joint_errors(clip, tracked(f"cmu/{clip}", THREE)) for clip in CMU_CLIPS]
+    assert np.concatenate(errors).mean() <= 0.09
+
+
+@pytest.mark.parametrize("clip", ["01_01", "02_01", "12_01"])
+def test_three_trackers_walking_and_jumping(clip):
+    motion = tracked(f"cmu/{clip}", THREE)
+    assert joint_errors(clip, motion).mean() <= 0.09
+    assert_anatomical(motion)
+
+
+def planted_speeds(motion):
+    """Return the ankles' horizontal speeds in all frames in which they are within 1 cm of standing."""
+    ankles = solved_joints(motion, ["l_ankle", "r_ankle"])
+    standing = solved_joints(motion, ["l_heel", "r_heel"])[..., 2] < 0.01
+    standing &= ankles[..., 2] < np.percentile(ankles[..., 2], 10) + 0.01
+    speeds = np.linalg.norm(np.diff(ankles[..., :2], axis=0), axis=-1) / np.diff(motion.times)[:, None]
+    return speeds[standing[1:] & standing[:-1]]
+
+
+@pytest.mark.parametrize("clip", CMU_CLIPS)
+def test_planted_feet_do_not_slide(clip):
+    motion = tracked(f"cmu/{clip}", THREE)
+    speeds = planted_speeds(motion)
+    assert len(speeds) > len(motion.times) / 4
+    assert speeds.mean() < 0.02
+
+
+@pytest.mark.parametrize("recording", ["beat_saber/sample1_first40s.csv", "aframe_vr/tracked-recording.json"])
+def test_real_headset_recordings_give_a_steady_upright_person(recording):
+    motion = solve_file(shared_file(f"hands/{recording}"))
+    hips, head, left, right = solved_joints(motion, ["body", "head", "l_ankle", "r_ankle"]).swapaxes(0, 1)
+    trunk = (head - hips) / np.linalg.norm(head - hips, axis=1, keepdims=True)
+    assert np.median(trunk[:, 2]) > 0.95 and trunk[:, 2].min() > 0.3
+    assert np.percentile(np.linalg.norm(np.diff(hips, axis=0), axis=1), 99) < 0.02
+    center = rig.center_of_mass(motion.skeleton, motion.q)
+    assert np.percentile(np.linalg.norm((center - (left + right) / 2)[:, :2], axis=1), 90) < 0.2
+    assert planted_speeds(motion).mean() < 0.02
+    assert_anatomical(motion)
