@@ -123,8 +123,8 @@ scene:
       - Disable=/jaco/disable
       - Replace jar=/jaco/replace_props
     follow: false
-    camera_position: [2.0, -1.45, 1.75]
-    camera_target: [0.4, 0.1, 1.2]
+    camera_position: [1.75, -2.15, 1.75]
+    camera_target: [0.45, 0.1, 1.15]
 
 /operator/recorder:
   ros__parameters:

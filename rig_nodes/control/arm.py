@@ -1,6 +1,6 @@
 """A serial arm with everything that it must keep to, packed into the tables that the kernels read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -44,6 +44,7 @@ class Limits:
     table: float  # the height of a plane that the whole arm stays above
     margin: float  # kept from the table and between links
     tool_speed: float  # m/s
+    never_meet: Collection[frozenset[int]] = ()  # pairs of bodies that the joints' ranges keep apart
 
 
 def arm_links(skeleton: Skeleton, base: str, tool: str) -> list[int]:
@@ -167,7 +168,7 @@ class Arm:
                 candidates.append(((point, PLANE, height, 0, 0, 1), "the table", is_level[point]))
         ordered = sorted(enumerate(self.capsules), key=lambda item: item[1].body)
         for (i, inner), (k, outer) in combinations(ordered, 2):
-            if outer.body - inner.body > 1:
+            if outer.body - inner.body > 1 and frozenset((inner.body, outer.body)) not in limits.never_meet:
                 is_near = outer.body - inner.body <= _NEIGHBOURS
                 row = 2 * k + 1, 2 * i + 1, inner.radius + outer.radius + limits.margin, 0, 0, 0
                 candidates.append((row, f"{names[outer.body]} near {names[inner.body]}", is_near))

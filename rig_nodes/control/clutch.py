@@ -54,7 +54,7 @@ def _follow(
 
 
 class Clutch:
-    """`target` (1, 4, 4) and its `twist` (6,) are in the base's frame. Lengths are scaled, and angles are not."""
+    """`target` (1, 4, 4) and its `twist` (6,) are in the base's frame. Only lengths are scaled."""
 
     def __init__(self, world_from_base: np.ndarray, scale: float) -> None:
         self._world_from_base, self._scale = world_from_base[None].copy(), float(scale)

@@ -106,7 +106,7 @@ def _check_finite(values: np.ndarray) -> None:
 
 
 def _hermite(given: int) -> np.ndarray:
-    """Return (3 derivatives, end conditions, powers): the spline on 0..1 with `given` conditions at each end."""
+    """Return (derivatives, conditions, powers) of the spline on 0..1 with `given` conditions at each end."""
     size = 2 * given
     derivatives = [np.linalg.matrix_power(np.diag(np.arange(1.0, size), 1), order) for order in range(3)]
     conditions = [end ** np.arange(size) @ each for end in (0.0, 1.0) for each in derivatives[:given]]

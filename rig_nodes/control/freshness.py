@@ -1,4 +1,4 @@
-"""Whether a stream of samples can be acted on, judged without trusting its sender's clock to agree with ours."""
+"""Whether a stream of samples can be acted on, even if its sender's clock disagrees with ours."""
 
 import math
 

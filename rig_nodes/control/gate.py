@@ -1,7 +1,7 @@
 """The safety gate. An arm only ever follows a plan that was checked all the way to a standstill.
 
 A plan changes the joints' velocities evenly during LEAD, then brakes them together. Each command replaces
-the plan before it. If none comes, for whatever reason, the arm comes to rest on a path that is known to be clear.
+the plan before it. If none comes, for whatever reason, the arm comes to rest on a clear path.
 """
 
 import math
@@ -136,7 +136,7 @@ def _judge_path(
 
 
 class Gate:
-    """Holds the plan that the arm is on. `q` and `velocity` are its state at the time of the last `advance`."""
+    """Holds the plan that the arm is on. `q` and `velocity` are its state at the last `advance`."""
 
     def __init__(self, arm: Arm) -> None:
         self._arm = arm

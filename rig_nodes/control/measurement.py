@@ -48,7 +48,7 @@ class Measurement:
     def read(
         self, now: float, stamp: float, names: Sequence[str], positions: np.ndarray
     ) -> tuple[bool, np.ndarray]:
-        """Take a joint state. Return whether it is news of the arm, and the positions of any fingers in it."""
+        """Take a joint state. Return whether it is news of the arm, and any fingers' positions."""
         if positions.shape != (len(names),):
             raise InputError(f"{len(names)} names but {positions.size} positions")
         if names != self._names:

@@ -1,7 +1,7 @@
 """Damped differential inverse kinematics that slows down before each limit and slides along it.
 
-It minimises |J v - twist|² + damping |v - homeward|² over the joint velocities v, while no limit is approached
-faster than its distance in _APPROACH_TIME. This only proposes; the gate decides.
+It minimises |J v - twist|² + damping |v - homeward|² over the joint velocities v, while no limit is
+approached faster than its distance in _APPROACH_TIME. This only proposes; the gate decides.
 """
 
 import math
@@ -30,7 +30,7 @@ _SWEEPS = 40
 def _wanted_twist(
     checks: np.ndarray, poses: np.ndarray, target: np.ndarray, lead: np.ndarray, top: float, twist: np.ndarray
 ) -> tuple[float, int]:
-    """Fill the tool's twist, all in m/s. Return the part that is correction, and a wall that is in the way."""
+    """Fill the tool's twist, all in m/s. Return the part that is correction, and any wall in the way."""
     tool, wall = len(poses) - 1, -1  # the first six checks are the lower walls, then the upper ones
     turn = v.to_rotation_vector(v.matmul(v.rotation_of(target, 0), v.transpose(v.rotation_of(poses, tool))))
     correction = 0.0
@@ -188,7 +188,7 @@ def _solve(
 
 
 class Servo:
-    """`velocity` holds the joint velocities of the last `aim`, and `poses` the links' poses, the tool's last."""
+    """After `aim`, `velocity` holds the joints' and `poses` the links' poses, the tool's last."""
 
     def __init__(self, arm: Arm) -> None:
         self._tables, self._top = (arm.joints, arm.chain, arm.points, arm.checks), arm.limits.tool_speed

@@ -288,7 +288,8 @@ class Teleop:
         j = int(excess.argmax())
         if excess[j] <= _BEYOND_RANGE:
             return ""
-        return f"{arm.joint_names[j]} at {q[j]:.3f}, outside its range of {arm.lower[j]:.3f} to {arm.upper[j]:.3f}"
+        limits = f"{arm.lower[j]:.3f} to {arm.upper[j]:.3f}"
+        return f"{arm.joint_names[j]} at {q[j]:.3f}, outside its range of {limits}"
 
     def _leave(self, mode: str, reason: str) -> None:
         self.mode, self.reason, self._drag_point = mode, reason, None

@@ -13,7 +13,7 @@ from rig_nodes.formats.packing import WORLD
 
 
 def pack_trajectory(names: Sequence[str], command: Command) -> bytes:
-    """Return a trajectory_msgs/JointTrajectory. Its stamp is zero, which means now on the controller's clock."""
+    """Return a trajectory_msgs/JointTrajectory. Its stamp is zero, which to a controller means now."""
     writer = CdrWriter()
     writer.header(0, "")
     writer.count(len(names))

@@ -19,7 +19,16 @@ from rig_nodes.model.skeleton import Skeleton
 
 FORMAT, VERSION = "rig_nodes arm", 1
 _REQUIRED = ("format", "version", "base", "tool", "home", "speed", "acceleration", "workspace", "table")
-_OPTIONAL = ("urdf", "tool_at_home", "following_error", "margin", "tool_speed", "gripper", "capsules")
+_OPTIONAL = (
+    "urdf",
+    "tool_at_home",
+    "following_error",
+    "margin",
+    "tool_speed",
+    "gripper",
+    "capsules",
+    "never_meet",
+)
 _SAME_ARM = 0.01  # m between the URDF's tool and the file's
 _MOUNT = "arm_mount"
 
@@ -49,7 +58,7 @@ def load_arm(
         names = [skeleton.links[i].joint.name for i in arm_links(skeleton, base, tool)]
     except InputError as error:
         raise fields["tool"].error(str(error)) from None
-    home, limits = fields["home"].vector(len(names)), _limits(fields, len(names))
+    home, limits = fields["home"].vector(len(names)), _limits(fields, names)
     gripper = _gripper(fields["gripper"], skeleton, names) if "gripper" in fields else None
     given = [_capsule(item, names) for item in fields["capsules"].items()] if "capsules" in fields else []
     try:
@@ -61,7 +70,7 @@ def load_arm(
         position = arm.tool_pose(home)[:3, 3]
         if np.linalg.norm(position - fields["tool_at_home"].vector(3)) > _SAME_ARM:
             raise fields["tool_at_home"].error(
-                f"{urdf} has the tool at {position.round(3).tolist()}, so it is another arm; give this one's URDF"
+                f"{urdf} has the tool at {position.round(3).tolist()}, so it is another arm's URDF"
             )
     return arm, text
 
@@ -99,7 +108,14 @@ def _mounted(text: str, root: str, mount: Sequence[float]) -> str:
     return etree.tostring(robot, encoding="unicode")
 
 
-def _limits(fields: dict[str, Entry], count: int) -> Limits:
+def _limits(fields: dict[str, Entry], joints: list[str]) -> Limits:
+    count, bodies = len(joints), ["base", *joints]
+
+    def pair(entry: Entry) -> frozenset[int]:
+        if len(entry.items()) != 2:
+            raise entry.error("name two joints, as in [base, joint_2]")
+        return frozenset(bodies.index(item.text(bodies, "joint")) for item in entry.items())
+
     def per_joint(entry: Entry, highest: float) -> np.ndarray:
         if entry.is_list:
             entry.vector(count)
@@ -122,6 +138,7 @@ def _limits(fields: dict[str, Entry], count: int) -> Limits:
         table=fields["table"].number(-20, 20),
         margin=fields["margin"].number(0, 0.1) if "margin" in fields else 0.01,
         tool_speed=fields["tool_speed"].number(1e-3, 2.0) if "tool_speed" in fields else 0.25,
+        never_meet={pair(item) for item in fields["never_meet"].items()} if "never_meet" in fields else (),
     )
 
 

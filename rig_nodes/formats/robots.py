@@ -32,7 +32,7 @@ def jaco_description() -> str:
 
 
 def drawable(text: str, source: str, notes: list[str]) -> str:
-    """Return URDF text in which every mesh is a file here. A link whose meshes are absent is drawn as rods."""
+    """Return URDF text in which every mesh is a file here. A link without its meshes is drawn as rods."""
     skeleton, robot = parse_urdf(text, source=source), parse_xml(text, source)
     is_bare = robot.find("link/visual") is None
     absent = []
@@ -72,8 +72,8 @@ def _add_rods(link: etree._Element, ends: list[np.ndarray]) -> None:
 def read_robot_bag(path: str | Path, urdf: str, topic: str, notes: list[str]) -> RobotRecording:
     """Return a robot's motion. Whatever had to be assumed or left out is added to `notes`.
 
-    Without `urdf`, the robot is one that the bag describes, or the JACO. Without `topic`, the JointState topic
-    that names most of its joints is played.
+    Without `urdf`, the robot is one that the bag describes, or the JACO. Without `topic`, the JointState
+    topic that names most of its joints is played.
     """
     if not is_bag(path):
         raise InputError(f"{path}: not a bag; give a ROS 2 bag's folder, or a .bag, .mcap or .db3 file")

@@ -31,7 +31,7 @@ class ArmSim(RigNode):
         self._simulation = simulation = ArmSimulation(settings.arm, props)
         simulation.advance(0.01)
         simulation.contact_wrenches()
-        simulation.time = self._seconds()
+        simulation.time = self._published_at = self._seconds()
 
         self._states = self.publisher(JointState, settings.states)
         self._wrenches = self.publisher(WrenchStamped, "external_wrenches", depth=20)
@@ -59,10 +59,11 @@ class ArmSim(RigNode):
         controller.set_positions(message.data)
 
     def _publish(self) -> None:
-        now, stamp = self._seconds(), self.now()
-        self._simulation.advance(now)
-        stamp -= round((now - self._simulation.time) * SECOND)
-        self._states.publish(pack_joint_state(max(stamp, 1), *self._simulation.joint_state()))
+        simulation, now, stamp = self._simulation, self._seconds(), self.now()
+        simulation.advance(now)
+        if simulation.time != self._published_at:
+            self._published_at, stamp = simulation.time, stamp - round((now - simulation.time) * SECOND)
+            self._states.publish(pack_joint_state(max(stamp, 1), *simulation.joint_state()))
 
     def _show(self) -> None:
         stamp = self.now()

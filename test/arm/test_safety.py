@@ -93,7 +93,6 @@ def test_no_command_breaks_a_limit_in_a_hundred_thousand_hostile_steps(preset):
     with np.errstate(invalid="ignore"):
         seen = torment(bench, np.random.default_rng(PRESETS.index(preset)), STEPS)
     room = Inspector(arm, text).check(bench.sent)
-    print(preset, len(bench.sent), room, seen)
 
     assert len(bench.sent) > STEPS / 2
     assert max(room[kind] for kind in ("workspace", "table", "self")) < 0.01, "a limit was never approached"
@@ -104,9 +103,10 @@ def test_no_command_breaks_a_limit_in_a_hundred_thousand_hostile_steps(preset):
         times, fingers = (np.array(column) for column in zip(*bench.fingers, strict=True))
         closure = (fingers[:, 0] - gripper.open) / (gripper.closed - gripper.open)
         assert -1e-12 <= closure.min() < closure.max() <= 1 + 1e-12
-        assert (
-            np.abs(np.diff(closure)) <= (np.diff(times).clip(0, 0.04) + 0.04) / gripper.seconds + 1e-9
-        ).all()
+        present = 0.0
+        for elapsed, old, new in zip(np.diff(times), closure, closure[1:], strict=False):
+            present += (old - present) * min(elapsed / 0.04, 1)
+            assert abs(new - present) <= 0.04 / gripper.seconds + 1e-9
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -30,7 +30,7 @@ def preset_arm(preset):
 
 
 class Bench:
-    """A Teleop wired to an arm that does exactly as it is told, and wraps its continuous joints as a Gen3 does.
+    """A Teleop wired to an arm that does as it is told, and wraps its continuous joints as a Gen3 does.
 
     `sent` lists (time, the arm's positions and velocities at that time, command, the measured pose).
     """
@@ -124,7 +124,7 @@ class Inspector:
         ends = np.array([np.column_stack([capsule.ends, (1, 1)]).T for capsule in arm.capsules])
         self._ends = np.linalg.inv(home[self._bodies]) @ ends
         pairs = combinations(range(len(self._bodies)), 2)
-        self._pairs = np.array([(i, k) for i, k in pairs if abs(self._bodies[i] - self._bodies[k]) > 1])
+        self._pairs = np.array([(i, k) for i, k in pairs if can_meet(arm, self._bodies[i], self._bodies[k])])
         at_home = self.clearances(arm.home[None], everything=True)
         apart = np.abs(np.diff(np.array(self._bodies)[self._pairs]))[:, 0]
         self._kept = {
@@ -167,7 +167,7 @@ class Inspector:
         return found if everything else {name: found[name][:, kept] for name, kept in self._kept.items()}
 
     def check(self, sent):
-        """Assert that no trajectory breaks a rule, were it run to its end. Return the least room of each kind."""
+        """Assert that no trajectory breaks a rule, were it run to its end. Return the least room by kind."""
         arm, room = self.arm, {}
         times = np.array([command.times for *_, command, _ in sent])
         q = np.array([[start, *command.positions] for _, start, _, command, _ in sent])
@@ -197,6 +197,10 @@ class Inspector:
                 room[name] = min(room.get(name, np.inf), values.min())
         assert all(value > -1e-5 for value in room.values()), room
         return room
+
+
+def can_meet(arm, first, second):
+    return abs(first - second) > 1 and frozenset((first, second)) not in arm.limits.never_meet
 
 
 def segment_distances(a, b):

@@ -28,7 +28,7 @@ class Display:
         edges = [pair for pair in combinations(corners, 2) if np.count_nonzero(pair[0] - pair[1]) == 1]
         self._edges = transform_points(arm.world_from_base, edges)
         lowest, highest = arm.limits.workspace
-        self._label = transform_points(arm.world_from_base, [*(lowest + highest)[:2] / 2, highest[2] + 0.1])
+        self._label = transform_points(arm.world_from_base, [*(lowest + highest)[:2] / 2, highest[2] + 0.06])
 
     def markers(self) -> list[Marker]:
         teleop = self._teleop
@@ -43,5 +43,5 @@ class Display:
                 for name, axis, shade in zip("xyz", target[:3, :3].T, _AXES, strict=True)
             ),
             markers.lines("workspace", self._edges, 0.003, (*color, 0.9 if at_a_wall else 0.25)),
-            markers.text("state", self._label, teleop.state, 0.055, (*color, 1.0)),
+            markers.text("state", self._label, teleop.state, 0.04, (*color, 1.0)),
         ]

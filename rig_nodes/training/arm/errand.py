@@ -39,7 +39,7 @@ def arm_settings(scene: Scene) -> dict[str, Any] | None:
 
 
 class Errand:
-    """One attempt at bringing the jar to the mouth. The seed moves the jar, and sets the operator's pace and aim."""
+    """One attempt at bringing the jar to the mouth. The seed sets the jar's place, and the pace and aim."""
 
     def __init__(self, settings: dict[str, Any], seed: int) -> None:
         arm, self._description = load_arm(

@@ -58,7 +58,7 @@ class Sight(NamedTuple):
 
 
 class JarOperator:
-    """After each `update`, `trackers` (6, 7), `axes` (2, 4) and `buttons` (2, 6) hold what the devices report."""
+    """After each `update`, the devices report `trackers` (6, 7), `axes` (2, 4) and `buttons` (2, 6)."""
 
     def __init__(self, seed: int = 0) -> None:
         self._random = np.random.default_rng(seed)
@@ -97,6 +97,7 @@ class JarOperator:
 
     def _play(self) -> Iterator[None]:
         spot = _SPOT
+        yield from self._regrip(0.5)
         while True:
             if not self._has_jar():
                 self.doing = "waiting"
@@ -173,20 +174,20 @@ class JarOperator:
         """Keep the hand still until the arm follows. If it will not, press the grip anew."""
         waited = 0.0
         while not (self._sight.following and self.axes[1, _GRIP]):
-            self._twist[:] = 0.0
-            self.axes[1, _GRIP] = waited % 1.0 > 0.05
+            self.axes[1, _GRIP] = waited % 1.0 < 0.7
             waited += self._seconds
             yield
 
     def _regrip(self, seconds: float, offset: np.ndarray | float = 0.0) -> Iterator[None]:
         """Let go, and bring the hand back to near its rest."""
-        self.axes[1, _GRIP], waited = 0.0, 0.0
+        self.axes[1, _GRIP] = self._twist[:] = waited = 0.0
         while waited < seconds:
             shift = self._rest[:3, 3] + offset - self._hand[:3, 3]
             turn = rotation_vector_from_matrix(self._rest[:3, :3] @ self._hand[:3, :3].T)
             self._move(np.append(shift, turn) * 4.0 * (not self._sight.following))
             waited += self._seconds
             yield
+        self._twist[:] = 0.0
 
     def _move(self, twist: np.ndarray) -> None:
         self._twist += (twist - self._twist) * min(self._seconds / _REACTION, 1.0)

@@ -1,4 +1,4 @@
-"""An arm behind its controllers: PD drives with gravity compensation, torque limits, and contact with props."""
+"""An arm behind its controllers: PD drives with gravity compensation and torque limits, among props."""
 
 import math
 from dataclasses import replace
@@ -73,8 +73,8 @@ class ArmSimulation:
         for field, value in ("spring", _TIP_SPRING), ("rest", -_TIP_PRELOAD), ("viscosity", _TIP_VISCOSITY):
             joints[field][self._tips] = value
 
-    def advance(self, now: float) -> bool:
-        """Simulate up to `now`, and tell whether any time passed. After a long stall, some is skipped."""
+    def advance(self, now: float) -> None:
+        """Simulate up to `now`. After a long stall, some is skipped."""
         if now < self.time - self._period:  # the clock has jumped back
             self.time = now
             self.controller.set_positions(self._target[self.arm.indices])
@@ -86,7 +86,6 @@ class ArmSimulation:
             self.time += self._period
             self._drive()
             self.world.step(_STEPS)
-        return periods > 0
 
     def _drive(self) -> None:
         arm, part, target = self.arm, self.part, self._target

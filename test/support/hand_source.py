@@ -1,0 +1,32 @@
+"""A process that publishes a right hand going to and fro with its grip held, until it is killed."""
+
+import itertools
+import math
+import time
+
+import numpy as np
+import rclpy
+from sensor_msgs.msg import Joy, MultiDOFJointState
+
+from rig_nodes.formats.packing import pack_joy, pack_trackers
+
+RATE = 90.0
+
+
+def main():
+    rclpy.init()
+    node = rclpy.create_node("hand_source")
+    trackers = node.create_publisher(MultiDOFJointState, "/operator/trackers", 1)
+    controllers = node.create_publisher(Joy, "/operator/controllers", 1)
+    start, axes = time.monotonic(), np.zeros(8)
+    for frame in itertools.count():
+        time.sleep(max(start + frame / RATE - time.monotonic(), 0.0))
+        elapsed = time.monotonic() - start
+        axes[7] = elapsed % 3 > 0.2  # a new grip now and then, as an arm that was just enabled needs
+        controllers.publish(pack_joy(time.time_ns(), axes, np.zeros(12)))
+        pose = 0.3, 0.06 * math.sin(2 * elapsed), 1.1 + 0.06 * math.cos(2 * elapsed), 0, 0, 0, 1
+        trackers.publish(pack_trackers(time.time_ns(), ["r_hand"], pose))
+
+
+if __name__ == "__main__":
+    main()
