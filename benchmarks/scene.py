@@ -81,5 +81,6 @@ def measure(graph):
         row(f"{name}: share of a core, peak memory", f"{load:.0%}, {memory:.0f} MB", "300 MB", memory < 300)
 
 
-with tempfile.TemporaryDirectory() as folder, Graph(folder) as private:
-    measure(private)
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Graph(folder) as private:
+        measure(private)

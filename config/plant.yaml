@@ -135,6 +135,7 @@ scene:
     texts: [Procedure=/operator/progress]
     floor: false
     follow: false
+    sun: [-4.0, 0.6, 2.6]
     camera_position: [-4.2, -0.9, 1.9]
     camera_target: [0.9, 0.2, 1.3]
 
@@ -154,6 +155,7 @@ scene:
       - Leak=fault/coolant_leak
     floor: false
     follow: false
+    sun: [-4.0, 0.6, 2.6]
     camera_position: [-4.2, -0.9, 1.9]
     camera_target: [0.9, 0.2, 1.3]
 

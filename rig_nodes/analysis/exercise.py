@@ -167,7 +167,7 @@ class _Reader:
 
 
 def _in_order(rows: list[_Row]) -> tuple[np.ndarray, list[Any]]:
-    """Return strictly increasing times and their contents. Stamps are used if they keep to the bag's clock."""
+    """Return strictly increasing times and their contents. Stamps serve if they keep to the bag's clock."""
     if not rows:
         return np.zeros(0), []
     recorded, stamps = np.array([row[:2] for row in rows]).T

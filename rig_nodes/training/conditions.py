@@ -33,6 +33,12 @@ class Clause:
             return signals.states[self.name] in self.states
         return self.above < signals.values[self.name] < self.below
 
+    def is_midway(self, channel: Channel) -> bool:
+        """Tell whether a control meets it only between its ends, and so also on its way past."""
+        if self.states:
+            return not {channel.states[0], channel.states[-1]} & set(self.states)
+        return channel.least <= self.above and self.below <= 1.0
+
     def goal(self, channel: Channel) -> str | float:
         """Return the state, or the value farthest from failing, that a hand should aim for."""
         if self.states:

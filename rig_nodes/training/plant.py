@@ -34,6 +34,7 @@ _BACKGROUND, _VENTILATION_LAG = 0.2, 90.0  # µSv/h; s
 _OIL_PRESSURE, _LEAST_OIL = 4.0, 2.5  # bar
 _STICK_DEAD_ZONE = 0.3
 _FLASH_PERIOD = 0.8  # s
+_ROOM_LIGHTS = 6  # lamps in the ceiling, which the plant keeps lit
 
 # Each alarm: its reading, and the bounds between which that is normal.
 ALARMS = {
@@ -121,7 +122,7 @@ class Plant(Process):
             shown[f"mimic_{name}"] = (
                 f"{self.readings[name]:.{int(name == 'pressure')}f} {self.READINGS[name]}"
             )
-        shown |= {f"room_light_{number}": 1.0 for number in range(1, 7)}
+        shown |= {f"room_light_{number}": 1.0 for number in range(1, _ROOM_LIGHTS + 1)}
         return shown | {f"mimic_pump_{pump}": shown[f"pump_{pump}_running"] for pump in self._speeds}
 
     def _turn_pumps(self, seconds: float, console: Console) -> None:

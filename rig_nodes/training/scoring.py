@@ -19,6 +19,7 @@ from rig_nodes.training.results import (
 )
 
 _MOST_EVENTS = 1000  # after which plain movements of controls are no longer listed
+_SETTLING = 0.5  # s for which a control must stay in a middle position, to tell that from passing through
 _AT_REST = {"button": "released", "joystick": "center"}  # where a spring takes a control by itself
 
 
@@ -170,9 +171,10 @@ class Attempt:
             latching = [k for k in step.do if self._console.controls[control_of(k.name)].kind not in _AT_REST]
             if not holds(tuple(latching), now):
                 record.state = DUE
+            midway = any(clause.is_midway(self._console.channels[clause.name]) for clause in latching)
             if record.state == DUE or not holds(step.until, now):
                 self._holding_since.pop(i, None)
-            elif time - self._holding_since.setdefault(i, time) >= step.hold:
+            elif time - self._holding_since.setdefault(i, time) >= max(step.hold, _SETTLING * midway):
                 record.state, record.end = DONE, time
                 self._in_hand |= _controls(step.do)
         if record.start is not None and step.within is not None and time - record.start > step.within:

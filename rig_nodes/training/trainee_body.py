@@ -28,6 +28,7 @@ ROLES = ("head", "pelvis", "l_hand", "r_hand")
 FINGER_JOINTS = (*HAND_JOINTS["l"], *HAND_JOINTS["r"])
 _OUTWARD = {"l": 1.0, "r": -1.0}
 _DISTANCE, _ASIDE = 0.54, 0.13  # m from a control to the body's middle: straight out, and sideways
+_BESIDE_DOOR = 0.1  # m beyond its hinge
 _NEAR_ENOUGH = 0.14  # m from the best place, within which the body stays where it is
 _WALK_SPEED, _TURN_SPEED = 0.65, 1.8  # m/s and rad/s, on average
 _EASY_HEIGHT, _DEEPEST_SQUAT = (
@@ -86,28 +87,28 @@ class TraineeBody:
         return np.concatenate([hand.angles for hand in self.hands.values()])
 
     def approach(self, control: Control) -> Script[ScriptedHand]:
-        """Look at a control and step up to it. Return the right hand, or the left if that saves a walk."""
+        """Look at a control and step up to it. Return the hand to use: the right, unless the left is handier."""
         for hand in self.hands.values():
             if hand.hold and hand.hold.control is control:
                 return hand
         panel, q = self._console.panel_of(control)
-        self._focus = point = (panel.link_poses(q)[control.link] @ control.handle.link_from_shape)[:3, 3]
+        link = panel.link_poses(q)[control.link]
+        self._focus = point = (link @ control.handle.link_from_shape)[:3, 3]
         out = panel.world_from_panel[:2, 2]
         if np.linalg.norm(out) < 0.2:  # a level panel is worked from its lower edge
             out = -panel.world_from_panel[:2, 1]
         out = unit(out)
-        left = np.array([out[1], -out[0]])
-        places = {
-            side: np.array(
-                [*(point[:2] + _DISTANCE * out - _OUTWARD[side] * _ASIDE * left), math.atan2(*-out[::-1])]
-            )
-            for side in SIDES
-        }
+        left, heading, sides = np.array([out[1], -out[0]]), math.atan2(-out[1], -out[0]), "rl"
+        spot = point[:2] + _DISTANCE * out
+        if control.kind == "door":  # its handle swings over the hinge, and the hand with it
+            sides = "l" if (link[:2, 3] - point[:2]) @ left > 0 else "r"
+            spot = link[:2, 3] + _DISTANCE * out + _OUTWARD[sides] * _BESIDE_DOOR * left
+        places = {side: np.array([*(spot - _OUTWARD[side] * _ASIDE * left), heading]) for side in sides}
         squat = min(max(_EASY_HEIGHT - point[2], 0.0), _DEEPEST_SQUAT)
-        side = next((side for side in "rl" if self._is_near(places[side], squat)), "")
+        side = next((side for side in sides if self._is_near(places[side], squat)), "")
         yield from self.relax(but=side)
         if not side:
-            yield from self._walk(places[side := "r"], squat)
+            yield from self._walk(places[side := sides[0]], squat)
         self.busy.add(side)
         return self.hands[side]
 
@@ -144,8 +145,8 @@ class TraineeBody:
             pelvis = self._pelvis()
             for hand, pelvis_from_hand in zip(self.hands.values(), carried, strict=True):
                 hand.pose = pelvis @ pelvis_from_hand
+            self._carry_shoulders()
             yield
-        self._carry_shoulders()
 
     def _pelvis(self) -> np.ndarray:
         x, y, heading = self.place

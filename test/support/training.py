@@ -1,4 +1,4 @@
-"""Courses and consoles for the tests of procedures, and the files that docs/procedures.md tells users to save."""
+"""Courses and consoles for tests, and the files that docs/procedures.md tells users to save."""
 
 import re
 from functools import cache

@@ -47,7 +47,7 @@ class Scene:
         return last.position[last.name.index(name)] if last else np.nan
 
     def play(self, operators):
-        """Drive /clock, a frame at a time and never ahead of the scene, so a busy machine misses no deadline."""
+        """Drive /clock by frames, never ahead of the scene, so that a busy machine misses no deadline."""
         graph, now = self.graph, SECOND
         clock = graph.publisher(Clock, "/clock", qos.STREAM)
         poses = [graph.listen(JointState, f"/{name}/joint_states") for name in operators]

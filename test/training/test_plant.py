@@ -1,4 +1,4 @@
-"""The plant model against its own heat balance and the steam tables, and the room against a person's reach."""
+"""The plant model against its heat balance and the steam tables, and the room against a person's reach."""
 
 import numpy as np
 import pytest

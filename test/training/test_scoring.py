@@ -29,7 +29,7 @@ class Desk:
         )
 
     def finish(self, time=30):
-        self.at(time - 4, heaters="on").at(time - 3, speed_b=0.75).at(time - 2, pressure=15.5).at(time)
+        self.at(time - 4, heaters="on", speed_b=0.75).at(time - 3).at(time - 2, pressure=15.5).at(time)
         return self.result
 
 
@@ -110,8 +110,13 @@ def test_undoing_a_finished_step_is_stray():
     ]
 
 
+def test_sweeping_a_knob_through_its_range_does_not_set_it():
+    desk = Desk().acknowledge().at(3, speed_b=0.72).at(3.3, speed_b=0.78).at(3.4, speed_b=1.0).at(5)
+    assert (desk.result.steps[2].state, errors_of(desk.result)) == ("due", [])
+
+
 def test_a_hold_starts_again_after_a_break():
-    desk = Desk().acknowledge().at(3, heaters="on", speed_b=0.75, pressure=15.5).at(4.5, pressure=14)
+    desk = Desk().acknowledge().at(2.5, heaters="on", speed_b=0.75, pressure=15.5).at(3).at(4.5, pressure=14)
     assert not desk.at(4.6, pressure=15.5).at(6.5).result.over
     assert desk.at(6.7).result.success
 

@@ -27,7 +27,7 @@ def test_the_trainee_passes_with_hands_that_stay_within_an_arms_length(procedure
     while not run.result.over:
         run.step()
         for hand in run.trainee.body.hands.values():
-            assert np.linalg.norm(hand.pose[:3, 3] - hand.shoulder) < 0.62
+            assert np.linalg.norm(hand.pose[:3, 3] - hand.shoulder) < 0.54 + 0.08  # the arm, and the collar
     assert (run.result.success, run.result.score, errors_of(run.result)) == (True, 100, [])
     assert run.process.readings["pump_b_speed"] > 90 > 20 > run.process.readings["pump_a_speed"]
 

@@ -6,8 +6,8 @@
   <xacro:property name="plaster" value="0.8 0.79 0.74 1"/>
 
   <xacro:macro name="floor_lines" params="i">
-    <xacro:block xyz="-1.2 ${0.6 * i} 0" size="6.4 0.008 0.002" color="0.3 0.32 0.35 1"/>
-    <xacro:block xyz="${0.6 * i - 1.2} 0 0" size="0.008 6.6 0.002" color="0.3 0.32 0.35 1"/>
+    <xacro:block xyz="-1.2 ${0.6 * i} 0" size="6.4 0.008 0.002" color="0.45 0.47 0.5 1"/>
+    <xacro:block xyz="${0.6 * i - 1.2} 0 0" size="0.008 6.6 0.002" color="0.45 0.47 0.5 1"/>
     <xacro:if value="${i != 5}"><xacro:floor_lines i="${i + 1}"/></xacro:if>
   </xacro:macro>
 
@@ -25,7 +25,7 @@
   </xacro:macro>
 
   <link name="panel">
-    <xacro:block xyz="-1.2 0 -0.05" size="6.4 6.7 0.1" color="0.43 0.46 0.5 1"/>
+    <xacro:block xyz="-1.2 0 -0.05" size="6.4 6.7 0.1" color="0.6 0.62 0.65 1"/>
     <xacro:floor_lines i="-5"/>
     <xacro:block xyz="2.05 0 1.6" size="0.1 6.7 3.2" color="${plaster}"/>
     <xacro:side_wall y="3.3"/>
@@ -58,7 +58,7 @@
     <xacro:block xyz="-0.1 ${y} 0.765" size="0.14 0.42 0.015" color="${charcoal}"/>
   </xacro:macro>
 
-  <xacro:piece name="supervisors_desk" xyz="-1.7 1.55 0" rpy="0 0 -0.3">
+  <xacro:piece name="supervisors_desk" xyz="-1.7 2.05 0" rpy="0 0 -0.3">
     <shapes>
       <xacro:block xyz="0 0 0.74" size="0.72 1.4 0.035" color="0.66 0.5 0.34 1"/>
       <xacro:block xyz="0 0.5 0.36" size="0.66 0.36 0.72" color="${deep_green}"/>
