@@ -80,7 +80,7 @@ def _stretch(frames: np.ndarray, triangles: np.ndarray, shortest: float) -> floa
 
 
 def _volume_loss(frames: np.ndarray, triangles: np.ndarray) -> float:
-    """Return the greatest share lost, from the first frame, of the volume between triangles and the origin."""
+    """Return the greatest share lost since the first frame, of the volume from triangles to the origin."""
     cones = np.array(
         [(area_vectors(frame, triangles) * frame[triangles[:, 0]]).sum(axis=1) for frame in frames]
     )

@@ -16,11 +16,12 @@ from rig_nodes.model.rotations import transform_points, unit
 from rig_nodes.model.skeleton import Skeleton
 from rig_nodes.skinning.bones import skeleton_bones
 
-_SAMPLES, _SEAT_SAMPLES, _TRIALS = 20_000, 800, 16
+_SAMPLES, _SEAT_SAMPLES, _TRIALS = 12_000, 500, 10
 _SEAT_DEPTHS = 0.15, 0.4, 1.0  # of the thinner link's half thickness: how near to the other link a seat is
 _SLIP = math.sin(math.radians(4))  # how far a normal may lean into the turn
 _RIM = 0.9  # a normal whose cosine with the axis is below this says where the pivot is
 _ROUND = 0.6  # the least share of a seat that is round about an axis, times that of its rim
+_PERFECT = 0.95
 _WORST_ANGLE = math.radians(6)
 _WORST_OFFSET = 0.12  # of the rim's radius
 
@@ -96,11 +97,11 @@ def _rigid_fit(mesh: Mesh, skeleton: Skeleton, index: int, sides: list[np.ndarra
     fits = []
     for frame, points, normal, gap in zip(frames, local, normals, gaps, strict=True):
         choices = _possible_seats(gap / thickness, np.linalg.norm(points, axis=1))
-        seats = [
-            s
-            for near in choices
-            for s in _round_seats(points[near], normal[near] @ frame[:3, :3].T, link.joint.axis, random)
-        ]
+        normal, seats = normal @ frame[:3, :3].T, []
+        for near in choices:
+            seats += _round_seats(points[near], normal[near], link.joint.axis, random)
+            if any(seat.share > _PERFECT for seat in seats):
+                break
         if seats:
             fits.append(_judged(max(seats, key=lambda seat: seat.share), link.joint.axis))
     return max(fits, key=lambda fit: (bool(fit.fault), fit.angle), default=Fit())
@@ -149,6 +150,8 @@ def _seat_about(points: np.ndarray, normals: np.ndarray, axis: np.ndarray) -> _S
     if rim.sum() < 40 or not axis.any():
         return None
     tangents, centre = unit(np.cross(axis, normals[rim])), points[rim].mean(axis=0)
+    if np.linalg.norm(tangents.mean(axis=0)) > 0.7:
+        return None
     for _ in range(6):  # the point that the rim's normals pass nearest to, heeding strays less each time
         offsets = points[rim] - centre
         miss = (tangents * offsets).sum(axis=1)

@@ -1,0 +1,75 @@
+"""Blender, in a process of its own, as the oracle and the peer for skinning."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from rig_nodes.model.rotations import matrix_from_rotation_vector, transform
+from rig_nodes.skinning.skin import Skin
+from rig_nodes.skinning.topology import size_of, weld
+
+
+def _run(**arrays):
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "job.json"), Path(folder, "result.json")
+        source.write_text(json.dumps({name: np.asarray(array).tolist() for name, array in arrays.items()}))
+        script = Path(__file__).with_name("blender_job.py")
+        command = ["blender", "-b", "--factory-startup", "-t", "1", "--python-exit-code", "1", "-P", script]
+        # Blender looks for its Python on the path, and must not find this environment's.
+        environment = {"PATH": f"{os.defpath}:{os.environ['PATH']}", "HOME": folder, "OMP_NUM_THREADS": "1"}
+        done = subprocess.run(
+            [*command, "--", source, target], env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return {name: np.array(value) for name, value in json.loads(target.read_text()).items()}
+
+
+def blender_deform(vertices, bones, weights, transforms, repeats=1):
+    """Return the vertices under each method's name, and the least time under `<method>_seconds`."""
+    no_faces = np.empty((0, 3), int)
+    return _run(
+        vertices=vertices,
+        triangles=no_faces,
+        bones=bones,
+        weights=weights,
+        transforms=transforms,
+        repeats=repeats,
+    )
+
+
+def blender_weights(mesh, bones, repeats=1):
+    """Return Blender's automatic (V, B) weights and its least time.
+
+    It gets the mesh as it likes it best, with duplicate vertices merged, and the same segments for bones.
+    """
+    points, triangles, point_of = weld(mesh.vertices, mesh.triangles)
+    result = _run(vertices=points, triangles=triangles, segments=bones.segments, repeats=repeats)
+    weights = result["weights"] @ np.eye(len(bones.names))[bones.owners]
+    return weights[point_of], float(result["seconds"])
+
+
+def random_bends(rig, count, degrees, seed=0):
+    """Return (count, B, 4, 4) transforms that turn each weighted bone about its joint, by an RMS angle."""
+    random = np.random.default_rng(seed)
+    moves = np.tile(np.eye(4), (count, len(rig.names), 1, 1))
+    for bone in np.unique(rig.bones[rig.weights > 0]):
+        turn = matrix_from_rotation_vector(random.normal(0, np.radians(degrees) / 3**0.5, (count, 3)))
+        joint = rig.bind_poses[bone, :3, 3]
+        moves[:, bone] = transform(turn, joint - turn @ joint)
+    transforms, above = moves.copy(), rig.parents
+    while (above >= 0).any():
+        transforms[:, above >= 0] = moves[:, above[above >= 0]] @ transforms[:, above >= 0]
+        above = np.where(above >= 0, rig.parents[above], -1)
+    return transforms
+
+
+def distance_from_artist(mesh, bones, weights):
+    """Return the mean distance, as a share of its size, between a mesh bent by its own weights and by these."""
+    transforms = random_bends(mesh.rig, 40, 30)
+    artist = Skin(mesh.vertices, mesh.rig.bones, mesh.rig.weights).deform(transforms)
+    other = Skin(mesh.vertices, bones, weights).deform(transforms)
+    return np.linalg.norm(artist - other, axis=-1).mean() / size_of(mesh.vertices)
