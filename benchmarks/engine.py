@@ -41,7 +41,7 @@ def forward_dynamics(name, joints, floating):
 
 
 def hands(name, sliding):
-    """Both hands press on the practice panel. Sliding, they move to and fro, which spoils every warm start."""
+    """Both hands press on the practice panel. Sliding, they move to and fro."""
     cell, targets = hands_on_panel()
     twin = Twin(cell.world, soft=True)
     for side, target in targets.items():
@@ -91,9 +91,7 @@ def whole_loop():
         turn_the_knob.simulated = trial.cell.world.time
 
     (seconds,) = best_times(turn_the_knob)
-    print(
-        f"A scripted hand turns a knob: {duration(seconds)}, {turn_the_knob.simulated / seconds:.0f}× real time"
-    )
+    print(f"A hand turns a knob: {duration(seconds)}, {turn_the_knob.simulated / seconds:.0f}× real time")
 
 
 if __name__ == "__main__":

@@ -32,13 +32,15 @@ def hands(minutes):
         slap.move(0.42, 0.14)
         slap.move(0.0, 0.3)
         print(
-            f"{posture}: 10 cm in, {1000 * max(push.depths):.2f} mm deep at most, jitter {1000 * push.jitter():.4f} mm; "
+            f"{posture}: 10 cm in, {1000 * max(push.depths):.2f} mm deep at most, "
+            f"jitter {1000 * push.jitter():.4f} mm; "
             f"slap at {max(slap.speeds):.1f} m/s, {1000 * max(slap.depths):.2f} mm deep"
         )
     wrist, tool, overshoot, end = flail(0, 60 * minutes)
     print(
         f"Flailing for {minutes:g} min: wrist to {wrist:.1f} m/s, tool to {tool:.1f} m/s, controls "
-        f"{100 * overshoot:.0f} % of their travel past a stop; the hands end {1000 * end:.2f} mm from their targets"
+        f"{100 * overshoot:.0f} % of their travel past a stop; "
+        f"the hands end {1000 * end:.2f} mm from their targets"
     )
 
 
@@ -48,9 +50,7 @@ def controls(tries):
         worked, tripped = sum(bool(ok) for ok, _ in results), sum(bool(moved) for _, moved in results)
         print(f"{kind:<24} worked {worked} of {tries}, tripped a neighbour in {tripped}", flush=True)
     slips = [hold_tool(seed) for seed in range(max(tries // 5, 1))]
-    print(
-        f"A tool waved for 30 s, {len(slips)} times: it shifts in the hand by {1000 * max(slips):.1f} mm at most"
-    )
+    print(f"A tool waved for 30 s, {len(slips)} times: it shifts by {1000 * max(slips):.1f} mm at most")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ AXIS = record_type(
 
 
 def pack_axes(skeleton: Skeleton) -> np.ndarray:
-    """Return the ground and the skeleton's axes. Kernels write to it, so take a copy for each use at a time."""
+    """Return the ground and the skeleton's axes. Kernels write to it, so each user needs its own."""
     table = skeleton.derived(b.moving_bodies).table
     last = body_axes(skeleton)
     axes = np.zeros(last.max() + 1, AXIS)

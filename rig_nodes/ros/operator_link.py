@@ -70,7 +70,7 @@ class OperatorLink:
                 self._wrench_sums[link] = self._wrench_sums.get(link, 0.0) + wrench * seconds
 
     def report(self, stamp: int) -> None:
-        """Publish the mean contact forces and the peak vibration since the last report, and one zero at their end."""
+        """Publish the mean forces and peak vibration since the last report, and one zero when they end."""
         if not self._seconds:
             return
         for link in sorted(self._touched | self._wrench_sums.keys()):

@@ -1,4 +1,4 @@
-"""The present state of a scene's panels: joint positions in, controls' states out, and what the outputs show."""
+"""The state of a scene's panels: joint positions in, controls' states out, and what the outputs show."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A physical hand: the operator's own, cut off at the wrist and pulled toward the tracked one by PD drives."""
+"""A physical hand: the operator's own from the wrist on, pulled toward the tracked one by PD drives."""
 
 import math
 from dataclasses import replace

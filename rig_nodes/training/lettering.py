@@ -1,4 +1,4 @@
-"""Text as flat triangles, which lie on a panel in every viewer. A text marker would turn to face the camera."""
+"""Text as flat triangles, which lie on a panel. A text marker would turn to face the camera."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 _CAPITAL = 0.729  # a capital's height in the font's em
-_FLATNESS = 0.025  # em
+_FLATNESS = 0.012  # em
 LINE_PITCH = 1.6  # in capitals' heights
 
 

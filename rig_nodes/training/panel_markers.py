@@ -133,7 +133,7 @@ def _lettering_and_faces(panel: Panel) -> list[_Print]:
 
 
 def _legend(panel: Panel, control: Control) -> list[tuple[int, np.ndarray, str, float]]:
-    """Return a control's label above it, and the names of its notches around it: link, point, text, height."""
+    """Return a control's label above it and its notches' names around it: link, point, text, height."""
     skeleton, channel = panel.skeleton, control.channels[0]
     mount = max(skeleton.links[min(c.link for c in control.channels)].parent, 0)
     # A fixed base that carries only this control, such as a bezel, counts as a part of it.

@@ -14,7 +14,7 @@ _FORMS = {"box": markers.Shape.BOX, "sphere": markers.Shape.SPHERE, "mesh": mark
 
 
 class ShapeMarkers:
-    """Draws (name, link, shape) entries. Shapes of one name are numbered, and a capsule is drawn as a cylinder."""
+    """Draws (name, link, shape) entries. A capsule is drawn as a cylinder."""
 
     def __init__(self, shapes: Sequence[tuple[str, int, Shape]], color: Color | None = None) -> None:
         self._links = [link for _, link, _ in shapes]

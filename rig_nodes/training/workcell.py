@@ -21,8 +21,8 @@ _FINGER_PLACES = {name: (side, j) for side in SIDES for j, name in enumerate(HAN
 class Workcell:
     """Give it each operator's trackers and gloves, call `advance`, and read `console` and `hands`.
 
-    `hands[operator][side]` is a `PhysicalHand`. With `floor`, what falls stops at z = 0. On a vehicle, work in
-    the vehicle's frame and tell `world.move_frame` how that moves.
+    `hands[operator][side]` is a `PhysicalHand`. With `floor`, what falls stops at z = 0. On a vehicle, work
+    in the vehicle's frame and tell `world.move_frame` how that moves.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Workcell:
             hands[side].follow_fingers(targets[side], seconds)
 
     def advance(self, seconds: float) -> list[tuple[str, str]]:
-        """Step the world, and return the (channel, state) pairs that changed. Part of a step is carried over."""
+        """Step the world by whole steps, and return the (channel, state) pairs that changed."""
         self._owed += seconds
         count = int(self._owed / self.world.time_step + 1e-6)
         if count <= 0:

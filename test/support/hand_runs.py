@@ -1,4 +1,4 @@
-"""Physical hands under real, hard and senseless motion. The tests run these briefly, and the benchmark in full."""
+"""Physical hands under real, hard and senseless motion, for the tests and the benchmark."""
 
 import numpy as np
 
@@ -72,7 +72,7 @@ def farthest_x(skeleton, q):
 
 
 class Push:
-    """A right hand that starts 30 cm before the practice panel. `depths` has its depth in it after each step."""
+    """A right hand that starts 30 cm before the practice panel. `depths` has its depth at each step."""
 
     def __init__(self, posture, panel=None):
         self.cell = Workcell([panel or bench()], [load_operator()])

@@ -1,4 +1,4 @@
-"""Seeded tries of the scripted hand on the practice panel. The tests run a few, and the benchmark hundreds."""
+"""Seeded tries of the scripted hand on the practice panel, for the tests and the benchmark."""
 
 from dataclasses import replace
 from functools import cache
@@ -72,7 +72,7 @@ class Trial:
 
 
 def try_control(seed, name, panel=None, **options):
-    """Work a control from a random setting to another. Return whether it got there, and the neighbours moved."""
+    """Work a control between random settings. Return success, the neighbours moved, and the trial."""
     panel, rng = panel or bench(), np.random.default_rng([seed, 1])
     control = next(control for control in panel.controls if control.name == name)
     channel = control.channels[rng.integers(len(control.channels))]

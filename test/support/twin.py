@@ -54,10 +54,11 @@ def _sliding_mass(part, i):
 
 
 class Twin:
-    """The same bodies, shapes, friction, limits, springs and PD drives. Detents and force limits are left out.
+    """The same bodies, shapes, friction, limits, springs and PD drives, without detents and force limits.
 
     A driven floating root becomes three slides and three hinges about its starting pose, each with a servo.
-    `step` follows the targets of our parts, gliding as they will. Contacts are as hard as a 1 ms step allows, or `soft`, without which a sliding hand hops.
+    `step` follows the targets of our parts, gliding as they will.
+    Contacts are as hard as a 1 ms step allows, or `soft`, without which a sliding hand hops.
     """
 
     def __init__(self, world, gravity=(0, 0, -9.81), soft=False):
@@ -72,7 +73,8 @@ class Twin:
         self.model = self.mujoco.MjModel.from_xml_string(
             f'<mujoco><compiler angle="radian" boundmass="1e-6" boundinertia="1e-10" fusestatic="true"/>'
             f'<option timestep="{world.time_step}" gravity="{_numbers(gravity)}" integrator="implicitfast" '
-            f'cone="elliptic" impratio="10"/><default><geom solref="{0.01 if soft else 0.002} 1" solimp="{0.95 if soft else 0.99} 0.999 0.001"/>'
+            f'cone="elliptic" impratio="10"/><default>'
+            f'<geom solref="{0.01 if soft else 0.002} 1" solimp="{0.95 if soft else 0.99} 0.999 0.001"/>'
             f'<joint solreflimit="0.002 1" solimplimit="0.99 0.999 0.001"/></default>'
             f"<worldbody>{''.join(bodies)}</worldbody><actuator>{''.join(self._actuators)}</actuator></mujoco>"
         )
@@ -154,11 +156,12 @@ class Twin:
         bit = 1 << (2 * index + loose)
         for shape, solid in zip(link.collisions, part.solids[part.solid_links == i], strict=True):
             size = np.array(shape.size) / ([2, 2, 2] if shape.kind == "box" else [1, 2][: len(shape.size)])
-            # MuJoCo takes the friction of the side with priority. Ours is the geometric mean with the first part's.
+            # MuJoCo takes the friction of the side with priority, and we the geometric mean.
             friction = np.sqrt(solid["friction"] * self.world.parts[0].solids["friction"][0])
             text += (
-                f'<geom type="{shape.kind}" size="{_numbers(size)}" {_placed(shape.link_from_shape)} user="{index}" '
-                f'contype="{bit}" conaffinity="{0xFFFF ^ bit}" friction="{friction}" priority="{index}"/>'
+                f'<geom type="{shape.kind}" size="{_numbers(size)}" {_placed(shape.link_from_shape)} '
+                f'user="{index}" contype="{bit}" conaffinity="{0xFFFF ^ bit}" friction="{friction}" '
+                f'priority="{index}"/>'
             )
         weightless = any(part.joints["armature"]) and not loose  # hands and controls
         for k, child in enumerate(part.skeleton.links):
@@ -183,8 +186,8 @@ class Twin:
             limits = f'range="{own["lower"]} {own["upper"]}"' if np.isfinite(own["lower"]) else ""
             text += (
                 f'<joint name="{index}/{name}" type="{kind}" axis="{_numbers(axis)}" {limits} '
-                f'armature="{own["armature"] - _sliding_mass(part, i)}" damping="{own["viscosity"]}" frictionloss="{own["friction"]}" '
-                f'stiffness="{own["spring"]}" springref="{own["rest"]}"/>'
+                f'armature="{own["armature"] - _sliding_mass(part, i)}" damping="{own["viscosity"]}" '
+                f'frictionloss="{own["friction"]}" stiffness="{own["spring"]}" springref="{own["rest"]}"/>'
             )
             if own["stiffness"]:
                 self._driven.append((index, at + k))

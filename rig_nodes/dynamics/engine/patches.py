@@ -1,4 +1,4 @@
-"""The points at which two solids touch: one where they are curved, an outline where a face lies on another."""
+"""Where two solids touch: at one point if they are curved, along an outline if a face lies on the other."""
 
 import math
 

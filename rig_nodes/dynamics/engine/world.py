@@ -61,7 +61,7 @@ class Part:
     def contact_impulses(self) -> np.ndarray:
         """Return (links, 6): what contacts gave each link in the last call of `step`, in N s and N m s.
 
-        They are in world axes, with moments about the world's origin. Divided by the time they are mean forces.
+        They are in world axes, with moments about the world's origin.
         """
         impulses = np.zeros((len(self.skeleton.links), 6))
         np.add.at(impulses, self.solid_links, self._impulses.reshape(-1, 6))
@@ -141,7 +141,7 @@ class World:
     def step(self, count: int = 1) -> None:
         if not run_steps(self._tables, int(count)):
             raise InputError(
-                "a pose, velocity, target, gain or force holds NaN, infinity or a zero quaternion, or a gain is negative"
+                "a pose, velocity, target or force is not finite, a quaternion is zero or a gain is negative"
             )
 
     def contacts(self) -> Contacts:

@@ -16,7 +16,7 @@ _RELAXED = (25, 0, 10, 10, *(0, 20, 25, 10) * 4)
 _POINTING = (45, 10, 45, 45, 0, 20, 10, 5, *_FIST * 3)
 _PINCHING = (75, 10, 10, 10, *(0, 25, 40, 15) * 2, *_FIST * 2)
 
-# In a right hand, in lengths of the palm: the middle of a pinch, and the direction from the thumb to the fingers.
+# In a right hand, in lengths of the palm: the middle of a pinch, and the way from thumb to fingers.
 _PINCH_CENTER, _PINCH_ACROSS = (1.12, 0.84, 0.17), (0.8, -0.6, 0.0)
 _FINGERS_APART = 0.13  # index and middle finger, each from the middle
 

@@ -44,8 +44,8 @@ class Hold:
 class ScriptedHand:
     """It sees the panels through `console`, and acts only through `tracker()` and `angles`.
 
-    Run one script at a time, with one `next` every `period` seconds. `shoulder` is where its arm starts, and may
-    be changed between scripts. `noise` is the tracker's standard deviation on each axis, in m.
+    Run one script at a time, with one `next` every `period` seconds. `shoulder` is where its arm starts, and
+    may be changed between scripts. `noise` is the tracker's standard deviation on each axis, in m.
     """
 
     def __init__(

@@ -47,7 +47,7 @@ class Obstacles:
 
 
 def easy_rotation(side: str, shoulder: np.ndarray, wrist: np.ndarray) -> np.ndarray:
-    """Return how a hand at (..., 3) is turned when at ease: in line with the forearm, palm down and inward."""
+    """Return how a hand at (..., 3) is turned at ease: in line with the forearm, palm down and inward."""
     forward = unit(wrist - shoulder + _ELBOW_DROP * UP)
     inward = unit(np.cross(UP, forward)) * (1.0 if side == "r" else -1.0)
     return frame_from_xz(forward, inward + 0.6 * UP)
