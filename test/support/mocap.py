@@ -5,10 +5,13 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from rig_nodes.analysis.solve import solve_file
 from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.tracking.options import ReadOptions
 from support.data import shared_file
 
 CMU_CLIPS = ["01_01", "02_01", "05_03", "05_16", "12_01"]
+WITH_A_T_POSE = ["01_01", "05_03", "05_16", "12_01"]
 CMU_RATE = 120.0
 _METRES = 0.0254 / 0.45
 _ROS_FROM_CMU = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
@@ -92,3 +95,18 @@ def write_table(path, times, trackers):
     table = np.column_stack([times, *trackers.values()])
     np.savetxt(path, table, "%.6f", ",", header=",".join(["time", *names]), comments="")
     return path
+
+
+def solved_from_a_t_pose(name, folder, slip):
+    trackers = strapped_trackers(name, np.random.default_rng(0), slip)
+    table = write_table(folder / "take.csv", np.arange(len(trackers["head"])) / CMU_RATE, trackers)
+    return solve_file(table, ReadOptions(calibrate=0.5 / CMU_RATE))
+
+
+def planted_speeds(motion):
+    """Return the ankles' horizontal speeds in all frames in which they are within 1 cm of standing."""
+    ankles = solved_joints(motion, ["l_ankle", "r_ankle"])
+    standing = solved_joints(motion, ["l_heel", "r_heel"])[..., 2] < 0.01
+    standing &= ankles[..., 2] < np.percentile(ankles[..., 2], 10) + 0.01
+    speeds = np.linalg.norm(np.diff(ankles[..., :2], axis=0), axis=-1) / np.diff(motion.times)[:, None]
+    return speeds[standing[1:] & standing[:-1]]

@@ -3,7 +3,14 @@ from functools import cache
 import numpy as np
 import pytest
 from support.data import shared_file
-from support.mocap import CMU_CLIPS, CMU_RATE, joint_errors, solved_joints, strapped_trackers, write_table
+from support.mocap import (
+    CMU_CLIPS,
+    WITH_A_T_POSE,
+    joint_errors,
+    planted_speeds,
+    solved_from_a_t_pose,
+    solved_joints,
+)
 
 import rig_nodes as rig
 from rig_nodes.analysis.solve import solve_file
@@ -11,7 +18,6 @@ from rig_nodes.model.human import SIX_TRACKERS
 from rig_nodes.tracking.options import ReadOptions
 
 THREE = ("head", "l_hand", "r_hand")
-WITH_A_T_POSE = ["01_01", "05_03", "05_16", "12_01"]
 
 
 @cache
@@ -38,9 +44,7 @@ def test_six_trackers_with_true_bone_lengths(clip):
 @pytest.mark.parametrize("slip", [0.0, 0.04])
 @pytest.mark.parametrize("clip", WITH_A_T_POSE)
 def test_six_trackers_turned_any_way_with_only_a_t_pose(tmp_path, clip, slip):
-    trackers = strapped_trackers(clip, np.random.default_rng(0), slip)
-    table = write_table(tmp_path / "take.csv", np.arange(len(trackers["head"])) / CMU_RATE, trackers)
-    motion = solve_file(table, ReadOptions(calibrate=0.5 / CMU_RATE))
+    motion = solved_from_a_t_pose(clip, tmp_path, slip)
     assert joint_errors(clip, motion).mean() <= 0.06
     assert_anatomical(motion)
 
@@ -65,15 +69,6 @@ def test_three_trackers_walking_and_jumping(clip):
     motion = tracked(f"cmu/{clip}", THREE)
     assert joint_errors(clip, motion).mean() <= 0.09
     assert_anatomical(motion)
-
-
-def planted_speeds(motion):
-    """Return the ankles' horizontal speeds in all frames in which they are within 1 cm of standing."""
-    ankles = solved_joints(motion, ["l_ankle", "r_ankle"])
-    standing = solved_joints(motion, ["l_heel", "r_heel"])[..., 2] < 0.01
-    standing &= ankles[..., 2] < np.percentile(ankles[..., 2], 10) + 0.01
-    speeds = np.linalg.norm(np.diff(ankles[..., :2], axis=0), axis=-1) / np.diff(motion.times)[:, None]
-    return speeds[standing[1:] & standing[:-1]]
 
 
 @pytest.mark.parametrize("clip", CMU_CLIPS)

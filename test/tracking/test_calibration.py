@@ -31,7 +31,7 @@ def test_a_t_pose_gives_the_height_and_each_mount(height, roles):
 
 
 def test_what_is_no_t_pose_is_refused_with_the_cure():
-    with pytest.raises(rig.InputError, match="no T-pose.*arms straight out"):
+    with pytest.raises(rig.InputError, match=r"no T-pose.*arms straight out"):
         calibrate(held({}), Proportions(), False)
     with pytest.raises(rig.InputError, match="r_hand was not tracked"):
         calibrate(held(T_POSE, roles=["head", "l_hand"]), Proportions(), False)
