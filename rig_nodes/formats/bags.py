@@ -33,7 +33,8 @@ _TYPES = {
     "description": _TEXT,
     "robot_description": _TEXT,
 }
-_CLOCK_TOLERANCE = 1_000_000_000  # ns that stamps may step back, or ahead of the time of recording
+_CLOCK_TOLERANCE = 1_000_000_000  # ns by which stamps may step back, or two topics' clocks may differ
+_LONGEST_LEAP = 60_000_000_000  # ns by which stamps may run ahead of the time of recording in one step
 _RECORDED_TIMES = "the stamps are missing or jump, so the times of recording are used"
 
 _Sample = tuple[Sequence[str], np.ndarray]
@@ -90,7 +91,7 @@ def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
         raise InputError(f"{path}: no motion in {namespace or '/'}: {cause}")
     notes = [f"left out {len(refusals)} wrong messages, as in {refusals[0]}"] if refusals else []
     clocks = {key: np.array([row[:2] for row in each], np.int64) for key, each in rows.items()}
-    recorded = not _stamps_are_sound(np.concatenate(list(clocks.values())))
+    recorded = not _stamps_are_sound(*clocks.values())
     if recorded:
         notes.append(_RECORDED_TIMES)
     start = min(clock[:, int(recorded)].min() for clock in clocks.values())
@@ -138,13 +139,20 @@ def _choose_namespace(bag: Bag, wanted: str | None) -> str:
     return chosen
 
 
-def _stamps_are_sound(clocks: np.ndarray) -> bool:
-    """Tell whether the stamps of (messages, 2) stamps and times of recording make one advancing clock."""
-    stamps, recorded = clocks[np.argsort(clocks[:, 1], kind="stable")].T
-    steps = np.diff(stamps)
-    jumps = (steps < -_CLOCK_TOLERANCE) | (steps - 10 * np.diff(recorded) > _CLOCK_TOLERANCE)
-    advance = len(stamps) < 2 or (np.count_nonzero(stamps) > len(stamps) / 2 and steps.any())
-    return bool(advance and not jumps.any())
+def _stamps_are_sound(*topics: np.ndarray) -> bool:
+    """Tell whether the topics' stamps make one advancing clock. Each is (messages, 2): stamp, time recorded.
+
+    Topics are compared by their least delay, since a busy recorder writes their messages late and in bursts.
+    """
+    for stamps, recorded in (topic.T for topic in topics):
+        steps = np.diff(stamps)
+        if (steps < -_CLOCK_TOLERANCE).any() or (steps - np.diff(recorded) > _LONGEST_LEAP).any():
+            return False
+        if len(steps) and not steps.any():
+            return False
+    return bool(
+        np.ptp([(recorded - stamps).min() for stamps, recorded in (t.T for t in topics)]) < _CLOCK_TOLERANCE
+    )
 
 
 def _table(nanoseconds: np.ndarray, samples: list[_Sample]) -> tuple[np.ndarray, list[str], np.ndarray]:

@@ -27,6 +27,12 @@ JOINTS = [
 ]
 
 
+def skin_with_frames(skins, tf):
+    first_stamp = slice(8, 16)  # in the bytes of either kind of message
+    stamps = {data[first_stamp] for data in tf}
+    return next((data for data in skins if data[first_stamp] in stamps), None)
+
+
 @pytest.fixture(scope="module")
 def walk(tmp_path_factory):
     """Run the scene once on a walk, recording it, and return all that was seen from outside."""
@@ -44,6 +50,7 @@ def walk(tmp_path_factory):
         graph.wait_until(lambda: float(graph.diagnostics("/operator/recorder").get("/tf rate (Hz)", 0)))
         seen = len(tf)
         graph.wait_until(lambda: len(tf) > seen + 400, "a whole pass of the clip")
+        skin = graph.wait_until(lambda: skin_with_frames(skins[-5:], tf), "a skin and frames of one stamp")
         readers = graph.probe.get_subscriptions_info_by_topic("/operator/joint_states")
         children = scene.children()
         status = scene.interrupt()
@@ -52,7 +59,7 @@ def walk(tmp_path_factory):
                 stamp_of(each.transforms[0]): each for each in (deserialize_message(d, TFMessage) for d in tf)
             },
             "static": static[-1],
-            "skins": skins[-20:],
+            "skin": deserialize_message(skin, MarkerArray),
             "reliability": {each.node_name: each.qos_profile.reliability for each in readers},
             "bag": bag,
             "ending": (status, scene.log, [command for pid, command in children.items() if is_running(pid)]),
@@ -89,8 +96,7 @@ def test_frames_carry_the_stamp_of_the_trackers_and_follow_them(walk):
 
 
 def test_the_skin_surrounds_the_frames_of_the_same_stamp(walk):
-    arrays = (deserialize_message(data, MarkerArray) for data in reversed(walk["skins"]))
-    markers = next(array.markers for array in arrays if stamp_of(array.markers[0]) in walk["tf"])
+    markers = walk["skin"].markers
     assert {(marker.type, marker.header.frame_id) for marker in markers} == {(Marker.TRIANGLE_LIST, "world")}
     corners = np.array([(point.x, point.y, point.z) for marker in markers for point in marker.points])
     assert 1000 < len(corners) / 3 <= 12_000

@@ -85,6 +85,24 @@ def test_unsound_stamps_give_way_to_the_times_of_recording(tmp_path, stamps):
     np.testing.assert_equal((track.times, track.positions[:, 0]), [[0, 1, 2]] * 2)
 
 
+def test_a_recorder_that_fell_behind_on_one_topic_does_not_spoil_the_stamps(tmp_path):
+    arrivals = [
+        ("gloves", 0, 0),
+        ("joint_states", 0, 0),
+        ("gloves", 1, 1),
+        ("gloves", 5, 5),
+        ("joint_states", 1, 6),
+    ]
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.add_topic("/gloves", JOINT_STATE)
+        bag.add_topic("/joint_states", JOINT_STATE)
+        for topic, stamp, time in arrivals:
+            bag.write(
+                f"/{topic}", (9 + time) * SECOND, pack_joint_state((9 + stamp) * SECOND, ["l_ring_pip"], [0])
+            )
+    assert read_bag(tmp_path / "bag").joint_states.times.tolist() == [0, 1]
+
+
 def test_two_robots_are_not_guessed_between(tmp_path):
     path = write_joints(tmp_path / "bag", [1, 2], topics=["/left/joint_states", "/right/joint_states"])
     with pytest.raises(InputError, match="/left, /right"):
