@@ -1,6 +1,7 @@
 """Node `web`: shows the scene in a browser or a headset, and publishes what its user does."""
 
 import re
+import time
 from typing import Any
 
 from rig_nodes.model.errors import InputError
@@ -13,6 +14,8 @@ from rig_nodes.web.feed import Feed
 from rig_nodes.web.panels import Panels, full_name, labelled
 from rig_nodes.web.server import DEFAULT_PORT, Server, listen
 from rig_nodes.web.view import View
+
+_SECONDS_A_TURN = 0.1
 
 
 class Web(RigNode):
@@ -57,10 +60,11 @@ class Web(RigNode):
         self._driver = Driver(
             self, self._view, headset=settings["drive"], joy=settings["joy"], pointer=bool(clickable)
         )
-        self._frames = self.timer(self.rate("rate", 60.0, "Frames sent to the page"), self._frame, wall=True)
-        arrival = self.create_guard_condition(self._frames.reset)
+        self._period = 1 / self.rate("rate", 60.0, "Frames sent to the page")
+        self._frame_due = 0.0
+        self._turn = self.create_guard_condition(self._run_frames)
         self._server = Server(
-            self._access, self._feed, self._driver, arrival.trigger, lambda why: self.drop("browser", why)
+            self._access, self._feed, self._driver, self._turn.trigger, lambda why: self.drop("browser", why)
         )
 
         self.refuse_unknown_parameters()  # before anything listens: a misspelt one may be token_file
@@ -109,12 +113,18 @@ class Web(RigNode):
             "rideFrame": ride_frame.lstrip("/"),
         }
 
-    def _frame(self) -> None:
-        self._view.update()
-        self._driver.release_idle()
+    def _run_frames(self) -> None:
+        """Run several frames in one callback: a round of rclpy's executor costs more than a frame does."""
+        end = time.monotonic() + _SECONDS_A_TURN
+        while (now := time.monotonic()) < end:
+            if now >= self._frame_due:
+                self._frame_due = max(self._frame_due + self._period, now + self._period / 2)
+                self._view.update()
+            self._driver.release_idle()
+            time.sleep(max(min(self._frame_due, end) - time.monotonic(), 0))
         self.health.values["browsers"] = self._feed.readers
-        if not self._view.watched:
-            self._frames.cancel()
+        if self._view.watched or self._feed.readers:
+            self._turn.trigger()
 
 
 def _absolute(namespace: str) -> str:

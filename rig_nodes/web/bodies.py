@@ -16,7 +16,7 @@ from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import Mesh
 from rig_nodes.model.rotations import pose_from_transform
 from rig_nodes.model.skeleton import Skeleton
-from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.node import RigNode, deserialize
 from rig_nodes.ros.qos import LATCHED
 from rig_nodes.skinning.colors import weight_colors
 from rig_nodes.web.feed import Feed
@@ -51,17 +51,21 @@ class Body:
         self._loaded: tuple[Skeleton, Mesh, JointStateReader] | None = None
         self._unread_pose: JointState | None = None
         self._weight_map = ""
+        self._unread_trackers: dict[tuple[int, bytes], bytes] = {}
         self._tracked_at: dict[str, float] = {}
 
     def discover(self) -> None:
         self._inbox.open(String, f"{self.namespace}/description", self._on_description, LATCHED)
         self._inbox.open(JointState, f"{self.namespace}/joint_states", self._on_joint_state)
-        self._inbox.open(MultiDOFJointState, f"{self.namespace}/trackers", self._on_trackers, depth=3)
+        self._inbox.open(
+            MultiDOFJointState, f"{self.namespace}/trackers", self._on_trackers, depth=6, raw=True
+        )
         self.settings.ask()
         self._show_settings()
 
     def update(self) -> None:
         self._inbox.poll()
+        self._show_trackers()
         self._remove_trackers(before=time.monotonic() - _LOST_TRACKER_SECONDS)
         self._follow_source()
 
@@ -79,11 +83,22 @@ class Body:
         self._loaded[2].read(message)
         self._show_pose(age=(self._node.now() - stamp_of(message)) / 1e9)
 
-    def _on_trackers(self, message: MultiDOFJointState) -> None:
-        roles, poses = read_trackers(message)
-        for role, pose in zip(roles, poses.round(4).tolist(), strict=True):
-            self._feed.put(("tracker", self.namespace, role), {"pose": pose})
-            self._tracked_at[role] = time.monotonic()
+    def _on_trackers(self, message: bytes) -> None:
+        """Keep each source's newest. Its length and its first roles, after the stamp, tell it from others."""
+        self._unread_trackers[len(message), message[12:48]] = message
+
+    def _show_trackers(self) -> None:
+        while self._unread_trackers:
+            try:
+                roles, poses = read_trackers(
+                    deserialize(self._unread_trackers.popitem()[1], MultiDOFJointState)
+                )
+            except InputError as error:
+                self._node.drop(f"{self.namespace}/trackers", str(error))
+                continue
+            for role, pose in zip(roles, poses.round(4).tolist(), strict=True):
+                self._feed.put(("tracker", self.namespace, role), {"pose": pose})
+                self._tracked_at[role] = time.monotonic()
 
     def _remove_trackers(self, before: float) -> None:
         for role in [role for role, moment in self._tracked_at.items() if moment < before]:

@@ -16,7 +16,10 @@ export class Actions {
     this.link = link;
     link.on("buttons", (offer) => this.#offer(offer?.buttons ?? []));
     link.on("notice", (notice) => notice && this.tell(notice.text, notice.ok));
-    link.on("seat", (seat) => seat?.refused && this.tell("Another browser is driving; you are watching.", false));
+    link.on(
+      "seat",
+      (seat) => seat?.refused && this.tell("Another browser is driving; you are watching.", false),
+    );
   }
 
   tell(text, ok = true) {
@@ -33,10 +36,15 @@ export class Actions {
     this.buttons = buttons.map(({ label, ready }) => ({
       label,
       ready,
-      press: () => (label === CALIBRATE ? this.#calibrateIn(this.countdown) : this.link.send("button", { label })),
+      press: () =>
+        label === CALIBRATE ? this.#calibrateIn(this.countdown) : this.link.send("button", { label }),
     }));
     const shown = this.buttons.map(({ label, ready, press }) =>
-      element("button", { disabled: !ready, onclick: press, title: ready ? "" : "No node offers this now" }, label),
+      element(
+        "button",
+        { disabled: !ready, onclick: press, title: ready ? "" : "No node offers this now" },
+        label,
+      ),
     );
     byId("buttons").replaceChildren(...shown);
   }

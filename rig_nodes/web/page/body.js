@@ -10,7 +10,12 @@ const AXIS_LENGTH = 0.11;
 /** A dot with x, y and z axes in red, green and blue, seen through the body that wears it. */
 function makeTracker() {
   const part = (geometry, color) => {
-    const material = new THREE.MeshBasicMaterial({ color, depthTest: false, transparent: true, opacity: 0.9 });
+    const material = new THREE.MeshBasicMaterial({
+      color,
+      depthTest: false,
+      transparent: true,
+      opacity: 0.9,
+    });
     return Object.assign(new THREE.Mesh(geometry, material), { renderOrder: 1 });
   };
   const rod = () => new THREE.CylinderGeometry(0.003, 0.003, AXIS_LENGTH, 8).translate(0, AXIS_LENGTH / 2, 0);

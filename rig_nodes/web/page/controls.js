@@ -53,7 +53,8 @@ export class DeskControls {
   }
 
   #press(event) {
-    const meantElsewhere = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, #token *");
+    const meantElsewhere =
+      event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, #token *");
     if (!this.enabled || meantElsewhere || !KEYS.flat().includes(event.code)) return;
     event.preventDefault();
     this.#held.add(event.code);
@@ -78,7 +79,11 @@ export class DeskControls {
     this.#wasActive = active;
     const { l: strongMagnitude, r: weakMagnitude } = this.vibration;
     if (this.link.driving && (strongMagnitude || weakMagnitude)) {
-      pad?.vibrationActuator?.playEffect("dual-rumble", { duration: RUMBLE_MS, strongMagnitude, weakMagnitude });
+      pad?.vibrationActuator?.playEffect("dual-rumble", {
+        duration: RUMBLE_MS,
+        strongMagnitude,
+        weakMagnitude,
+      });
     }
   }
 }

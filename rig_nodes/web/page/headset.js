@@ -90,15 +90,20 @@ export class Headset {
     // Under a system menu the hands are not ours, and after a re-centre they wait for the head.
     const usable = this.session.visibilityState === "visible" && !this.#keepHeadAt;
     const pads = Object.entries(HANDS).map(([side, handedness]) => {
-      const source = usable ? [...this.session.inputSources].find((each) => each.handedness === handedness) : null;
-      sample[side] = source?.hand ? this.#hand(frame, source.hand, reference) : this.#grip(frame, source, reference);
+      const source = usable
+        ? [...this.session.inputSources].find((each) => each.handedness === handedness)
+        : null;
+      sample[side] = source?.hand
+        ? this.#hand(frame, source.hand, reference)
+        : this.#grip(frame, source, reference);
       this.tracked[side] = sample[side] ? (source.hand ? "hand" : "controller") : null;
       if (this.driving && this.vibration[side]) {
         source?.gamepad?.hapticActuators?.[0]?.pulse(this.vibration[side], PULSE_MS);
       }
       return source?.gamepad;
     });
-    if (this.mayDrive && this.wantsToDrive) this.link.stream("tracking", { ...sample, ...controlsOfXr(pads) });
+    if (this.mayDrive && this.wantsToDrive)
+      this.link.stream("tracking", { ...sample, ...controlsOfXr(pads) });
   }
 
   /** A guessed position means lost, unless this device has never had better, as is so of emulators. */
@@ -120,6 +125,9 @@ export class Headset {
     const poses = [...hand.values()].map((joint) => frame.getJointPose(joint, reference));
     if (!poses.every(Boolean)) return undefined;
     const joints = poses.map((pose) => this.#inRoom(pose));
-    return { wrist: numbersOf(joints[0]), joints: rounded(joints.flatMap((joint) => [...positionOf(joint)])) };
+    return {
+      wrist: numbersOf(joints[0]),
+      joints: rounded(joints.flatMap((joint) => [...positionOf(joint)])),
+    };
   }
 }

@@ -8,7 +8,7 @@ const MOST_UNSENT_BYTES = 8192;
 /** Yield the [key, value] items of a batch, as feed.py packs them. A removed item's value is null. */
 function* unpack(buffer) {
   const sizes = new DataView(buffer);
-  for (let at = 0; at < buffer.byteLength; ) {
+  for (let at = 0; at < buffer.byteLength;) {
     const headSize = sizes.getUint32(at, true);
     const head = new TextDecoder().decode(new Uint8Array(buffer, at + 8, headSize));
     const { key, value, arrays } = JSON.parse(head);

@@ -92,7 +92,10 @@ link.on("vibration", (pulse, side) => (vibration[side] = pulse?.intensity ?? 0))
 
 function drawInHeadset(frame) {
   headset.update(frame);
-  const buttons = [...actions.buttons, { label: "Go to origin", ready: true, press: () => headset.goToOrigin() }];
+  const buttons = [
+    ...actions.buttons,
+    { label: "Go to origin", ready: true, press: () => headset.goToOrigin() },
+  ];
   if (headset.mayDrive && !headset.wantsToDrive) {
     buttons.push({ label: "Drive", ready: true, press: () => (headset.wantsToDrive = true) });
   }
@@ -120,7 +123,10 @@ stage.renderer.setAnimationLoop((time, frame) => {
 
 async function offerVr() {
   const supported = await navigator.xr?.isSessionSupported("immersive-vr").catch(() => false);
-  Object.assign(byId("enter-vr"), { disabled: !supported, title: supported ? "" : "This browser finds no headset" });
+  Object.assign(byId("enter-vr"), {
+    disabled: !supported,
+    title: supported ? "" : "This browser finds no headset",
+  });
 }
 
 byId("enter-vr").onclick = () => {

@@ -8,7 +8,9 @@ export class Pace {
 
   constructor(gl) {
     this.gl = gl;
-    const name = gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+    const name = gl.getParameter(
+      gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER,
+    );
     this.software = /swiftshader|llvmpipe|software|basic render/i.test(name);
   }
 

@@ -12,7 +12,9 @@ export class Pointer {
   constructor(stage, scenery, link) {
     Object.assign(this, { stage, scenery, link });
     const canvas = stage.renderer.domElement;
-    addEventListener("pointerdown", (event) => event.target === canvas && this.#press(event), { capture: true });
+    addEventListener("pointerdown", (event) => event.target === canvas && this.#press(event), {
+      capture: true,
+    });
     canvas.addEventListener("pointermove", (event) => this.#move(event));
     canvas.addEventListener("pointerup", () => this.#release(true));
     canvas.addEventListener("pointercancel", () => this.#release(false));

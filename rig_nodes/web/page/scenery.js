@@ -62,7 +62,9 @@ export class Scenery {
   }
 
   clickable() {
-    return [...this.markers.values()].filter((each) => each.userData.clickable && each.visible && each.parent.visible);
+    return [...this.markers.values()].filter(
+      (each) => each.userData.clickable && each.visible && each.parent.visible,
+    );
   }
 
   #groupOf(topic) {

@@ -41,7 +41,9 @@ const hasPointColors = ({ points, colors }) => colors.length > 0 && colors.lengt
 function arrowBetween(start, end, material, [shaftWidth, tipWidth, tipLength]) {
   const length = start.distanceTo(end);
   const tipSize = Math.min(tipLength || 0.23 * length, length);
-  const tip = scaled(new THREE.Mesh(TIP, material), [tipSize, tipWidth, tipWidth]).translateX(length - tipSize);
+  const tip = scaled(new THREE.Mesh(TIP, material), [tipSize, tipWidth, tipWidth]).translateX(
+    length - tipSize,
+  );
   const shaft = scaled(new THREE.Mesh(SHAFT, material), [length - tipSize, shaftWidth, shaftWidth]);
   const whole = new THREE.Group().add(shaft, tip);
   whole.position.copy(start);
@@ -72,7 +74,10 @@ function segments(marker, ends, pointOf) {
   if (vertexColors) geometry.setColors(gather(colorAttribute(marker.colors, 4).array, 4));
   const color = vertexColors ? "white" : colorOf(marker.color);
   const looks = { color, vertexColors, ...blending(vertexColors ? marker.color[3] || 1 : marker.color[3]) };
-  return new LineSegments2(geometry, new LineMaterial({ ...looks, linewidth: marker.scale[0], worldUnits: true }));
+  return new LineSegments2(
+    geometry,
+    new LineMaterial({ ...looks, linewidth: marker.scale[0], worldUnits: true }),
+  );
 }
 
 const lineList = (marker) => segments(marker, marker.points.length / 3, (end) => end);
@@ -94,7 +99,10 @@ const solidList = (geometry) => (marker) => copies(geometry, marker, paint(marke
 
 // Unlit cubes rather than GL points, whose size would not be in metres in a headset.
 function points(marker) {
-  const material = new THREE.MeshBasicMaterial({ color: colorOf(marker.color), ...blending(marker.color[3]) });
+  const material = new THREE.MeshBasicMaterial({
+    color: colorOf(marker.color),
+    ...blending(marker.color[3]),
+  });
   const [width, height] = marker.scale;
   return copies(BOX, marker, material, [width, width, height || width]);
 }
@@ -113,17 +121,25 @@ function text({ text: words, color, scale }) {
   lines.forEach((line, i) => pen.fillText(line, 4, (i + 0.5) * LINE_SPACING * FONT_PIXELS));
 
   const looks = { color: colorOf(color), opacity: color[3], depthWrite: false, toneMapped: false };
-  const label = new THREE.Sprite(new THREE.SpriteMaterial({ map: new THREE.CanvasTexture(canvas), ...looks }));
+  const label = new THREE.Sprite(
+    new THREE.SpriteMaterial({ map: new THREE.CanvasTexture(canvas), ...looks }),
+  );
   return scaled(label, [(width * scale[2]) / FONT_PIXELS, (height * scale[2]) / FONT_PIXELS, 1]);
 }
 
 // As in RViz, colours turn the lighting off: their publisher has baked its shading into them.
 function triangles(marker) {
-  const geometry = new THREE.BufferGeometry().setAttribute("position", new THREE.BufferAttribute(marker.points, 3));
+  const geometry = new THREE.BufferGeometry().setAttribute(
+    "position",
+    new THREE.BufferAttribute(marker.points, 3),
+  );
   const corners = marker.points.length / 3;
   let colors = marker.colors;
   if (colors.length / 4 === corners / 3) {
-    colors = Uint8Array.from({ length: 4 * corners }, (_, i) => marker.colors[4 * Math.floor(i / 12) + (i % 4)]);
+    colors = Uint8Array.from(
+      { length: 4 * corners },
+      (_, i) => marker.colors[4 * Math.floor(i / 12) + (i % 4)],
+    );
   }
   const sides = { side: THREE.DoubleSide };
   let material;
@@ -146,7 +162,8 @@ function meshFile(marker, model) {
   copy.traverse((part) => {
     if (!part.material) return;
     shared(part.geometry);
-    const own = (material) => (marker.ownMaterials && material.name !== "none" ? material.clone() : paint(marker));
+    const own = (material) =>
+      marker.ownMaterials && material.name !== "none" ? material.clone() : paint(marker);
     part.material = Array.isArray(part.material) ? part.material.map(own) : own(part.material);
   });
   return scaled(copy, marker.scale);

@@ -44,9 +44,18 @@ export class SkinChoices {
       };
       return element("select", { onchange }, ...options);
     };
-    this.method = choice("method", ...Object.entries(METHODS).map(([value, text]) => new Option(text, value)));
+    this.method = choice(
+      "method",
+      ...Object.entries(METHODS).map(([value, text]) => new Option(text, value)),
+    );
     this.bone = choice("weight_map");
-    this.legend = element("div", { className: "row quiet" }, "0", element("span", { className: "legend" }), "1");
+    this.legend = element(
+      "div",
+      { className: "row quiet" },
+      "0",
+      element("span", { className: "legend" }),
+      "1",
+    );
     const heading = title ? [element("div", { className: "row quiet" }, title)] : [];
     const rows = [...heading, row("Method", this.method), row("Weight map", this.bone), this.legend];
     this.card = element("div", { hidden: true }, ...rows);
@@ -63,7 +72,8 @@ export class SkinChoices {
   setSettings(settings) {
     this.#settings = settings;
     const bone = settings?.weightMap ?? "";
-    if (![...this.bone.options].some((option) => option.value === bone)) this.bone.add(new Option(bone, bone));
+    if (![...this.bone.options].some((option) => option.value === bone))
+      this.bone.add(new Option(bone, bone));
     this.method.value = settings?.method ?? "linear";
     this.bone.value = bone;
     this.method.disabled = this.bone.disabled = !settings?.offered;
@@ -121,7 +131,12 @@ export class Health {
 
   #addLine(name) {
     const parts = [element("span"), element("span", { className: "name", title: name }, name)];
-    const summary = element("summary", { className: "row" }, ...parts, element("span", { className: "quiet" }));
+    const summary = element(
+      "summary",
+      { className: "row" },
+      ...parts,
+      element("span", { className: "quiet" }),
+    );
     const details = element("details", {}, summary, element("table", { className: "quiet" }));
     this.#lines.set(name, element("div", {}, details, element("p")));
     byId("nodes").replaceChildren(...[...this.#lines.keys()].sort().map((each) => this.#lines.get(each)));

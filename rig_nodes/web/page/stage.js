@@ -137,7 +137,10 @@ export class Stage {
     this.floor.position.set(interest.x, interest.y, -0.002);
     this.#sun.target.position.copy(interest).multiplyScalar(4).round().divideScalar(4); // or shadows crawl
     this.#sun.position.copy(this.toSun).setLength(SUN_DISTANCE).add(this.#sun.target.position);
-    this.#rim.position.set(-this.toSun.x + this.toSun.y, -this.toSun.y - this.toSun.x, 0).setLength(3).setZ(1);
+    this.#rim.position
+      .set(-this.toSun.x + this.toSun.y, -this.toSun.y - this.toSun.x, 0)
+      .setLength(3)
+      .setZ(1);
 
     this.renderer.render(this.scene, eyes ?? this.camera);
     this.stale = false;

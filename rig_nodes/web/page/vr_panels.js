@@ -28,9 +28,15 @@ class Sign extends THREE.Mesh {
 
   constructor(width) {
     const canvas = Object.assign(document.createElement("canvas"), { width: PIXELS, height: PIXELS });
-    const map = Object.assign(new THREE.CanvasTexture(canvas), { colorSpace: THREE.SRGBColorSpace, anisotropy: 4 });
+    const map = Object.assign(new THREE.CanvasTexture(canvas), {
+      colorSpace: THREE.SRGBColorSpace,
+      anisotropy: 4,
+    });
     const looks = { map, transparent: true, depthTest: false, depthWrite: false, toneMapped: false };
-    super(new THREE.PlaneGeometry(width, width).translate(0, width / 2, 0), new THREE.MeshBasicMaterial(looks));
+    super(
+      new THREE.PlaneGeometry(width, width).translate(0, width / 2, 0),
+      new THREE.MeshBasicMaterial(looks),
+    );
     this.renderOrder = 2;
   }
 
