@@ -1,7 +1,9 @@
 """Text as flat triangles, which lie on a panel. A text marker would turn to face the camera."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -55,9 +57,10 @@ def _glyph(character: str) -> tuple[np.ndarray, float]:
     code = ord(character) if character.isprintable() and font.get_char_index(ord(character)) else ord("?")
     advance = font.load_char(code).linearHoriAdvance / 65536
     vertices, codes = font.get_path()
-    edges = []
+    edges: list[tuple[np.ndarray, np.ndarray]] = []
     here = np.zeros(2)
-    for curve, step in Path(vertices, codes).iter_bezier() if len(vertices) else ():
+    curves: Iterable[Any] = Path(vertices, codes).iter_bezier() if len(vertices) else ()
+    for curve, step in curves:
         middle, end = curve(0.5), curve.control_points[-1]
         if step != Path.MOVETO:  # the font's curves are short, so that one or two chords are near enough
             bulges = np.linalg.norm(middle - (here + end) / 2) > _FLATNESS * em

@@ -54,7 +54,7 @@ def _trace(
     rates: np.ndarray,
     entries: np.ndarray,
     at: int,
-    direction: int,
+    direction: int | np.int64,
     a: int,
     b: int,
     wrench: Spatial,
