@@ -48,10 +48,10 @@ class LoadMarkers:
         cross[2, :, 2] = center[2], 0.0
         drawn = [
             markers.sphere("center_of_mass", center, 0.08 * reach, _ORANGE),
-            replace(markers.lines("center_of_mass", cross, 0.015 * reach, _ORANGE), id=1),
+            replace(markers.lines("center_of_mass", cross, 0.025 * reach, _ORANGE), id=1),
         ]
         if len(trail := [point for _, point in self._live.trail]) > 1:
-            drawn.append(markers.line_strip("trail", np.array(trail), 0.02 * reach, (*_ORANGE[:3], 0.7)))
+            drawn.append(markers.line_strip("trail", np.array(trail), 0.035 * reach, (*_ORANGE[:3], 0.7)))
         return drawn
 
     def _joints(self, frame: Kinetics) -> list[Marker]:

@@ -13,7 +13,7 @@ from rig_nodes.analysis.kinetics import Stretch
 from rig_nodes.dynamics.ground import OVERHANG, SLIP
 from rig_nodes.model.runs import runs
 
-_OFF_PARABOLA, _OFF_PER_TUCK = 0.04, 0.07  # m, and m for each m of tuck
+_OFF_PARABOLA, _OFF_PER_TUCK = 0.04, 0.12  # m, and m for each m of tuck
 _SPIN, _SPIN_PER_TUCK, _SHORTEST_SPIN = 1.2, 13.0, 0.15  # rad/s, the same per m, s
 _OVERHANG, _OVERHANG_PER_SPEED, _LEAN_WINDOW = 0.04, 0.06, 0.6  # m, the same per m/s, s
 _SLIP, _SLIP_PER_SPEED, _SLIP_WINDOW, _SHORTEST_SLIDE = 0.12, 0.1, 0.3, 0.15  # m/s, a share, s, m

@@ -1,5 +1,6 @@
 """Publishes the joint loads, balance and plausibility of any URDF's motion, and draws them."""
 
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ _LOAD: dict[str, tuple[Any, str]] = {
     "load_link": ("", "The link that carries it; empty is the operator's right hand, or a robot's last link"),
     "load_offset": ([0.0, 0.0, 0.0], "Its place in that link's frame, m"),
 }
+_MOST_WAITING = 500
 _WRENCH_LIFE = 250_000_000  # ns
 
 
@@ -51,7 +53,7 @@ class LoadsNode(RigNode):
         self._load = {name: self._setting(name, *about) for name, about in _LOAD.items()}
         self._live: LiveLoads | None = None
         self._refusal: InputError | None = None
-        self._stamp: int | None = None  # of a pose that has not been published
+        self._poses: deque[tuple[int, np.ndarray]] = deque(maxlen=_MOST_WAITING)
         self._wrenches: dict[int, tuple[int, np.ndarray]] = {}
 
         self._topics, self._markers = LoadTopics(self), MarkerPublisher(self, "loads")
@@ -73,7 +75,8 @@ class LoadsNode(RigNode):
         return value
 
     def _on_skeleton(self, skeleton: Skeleton) -> None:
-        self._stamp, self._wrenches = None, {}
+        self._poses.clear()
+        self._wrenches.clear()
         try:
             scales = Scales(skeleton, self._gravity, self._feet)
             file = "" if self._avatar == "default" else self._avatar
@@ -108,9 +111,7 @@ class LoadsNode(RigNode):
         return SetParametersResult(successful=True)
 
     def _on_pose(self, stamp: int, q: np.ndarray) -> None:
-        if self._live:
-            self._live.update(stamp * 1e-9, q)
-            self._stamp = stamp
+        self._poses.append((stamp, q.copy()))
 
     def _on_wrench(self, message: WrenchStamped) -> None:
         frame, wrench = read_wrench(message)
@@ -124,14 +125,18 @@ class LoadsNode(RigNode):
     def _publish(self) -> None:
         if self._refusal:
             raise self._refusal
-        if self._live is None or self._stamp is None:
-            return
         topics, drawn = self._topics.watched(), self._markers.watched
-        if topics or drawn or (self._wrenches and self._reviewed()):
-            now, stamp, self._stamp = self.now(), self._stamp, None
-            frame = self._live.measure(
-                {k: w for k, (at, w) in self._wrenches.items() if abs(now - at) < _WRENCH_LIFE}
-            )
+        if self._live is None or not self._poses or not (topics or drawn or self._reviewed()):
+            return
+        while self._poses:
+            stamp, q = self._poses.popleft()
+            self._live.update(stamp * 1e-9, q)
+        now = self.now()
+        self._wrenches = {
+            k: given for k, given in self._wrenches.items() if abs(now - given[0]) < _WRENCH_LIFE
+        }
+        if topics or drawn or self._wrenches:
+            frame = self._live.measure({link: wrench for link, (_, wrench) in self._wrenches.items()})
             self._topics.publish(topics, stamp, self._live, frame)
             if drawn:
                 self._markers.publish(stamp, self._drawing.draw(frame))

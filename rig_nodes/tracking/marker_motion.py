@@ -51,6 +51,7 @@ def marker_motion(
         _fill_gaps(times, markers, names, notes)
         usable = _usable(times, markers, places, unused, notes)
         times, markers = times[usable], markers[usable]
+        _note_gaps(times, markers, names, notes)
         size = _stand_up(markers, places, unit, options.up, notes)
         if _mirrored(markers, places):
             notes.append("the markers' names are a mirror image of the person; swapped left and right")
@@ -84,7 +85,7 @@ def _standing(places: Sequence[Place]) -> np.ndarray:
 
 
 def _fill_gaps(times: np.ndarray, markers: np.ndarray, names: list[str], notes: list[str]) -> None:
-    filled, open_gaps = [], []
+    filled = []
     for name, track in zip(names, markers.transpose(1, 0, 2), strict=True):
         seen = np.isfinite(track[:, 0])
         short = np.zeros(len(times), bool)
@@ -94,13 +95,18 @@ def _fill_gaps(times: np.ndarray, markers: np.ndarray, names: list[str], notes: 
         if short.any():
             track[short] = CubicSpline(times[seen], track[seen])(times[short])
             filled.append(name)
-        if gaps := runs(~(seen | short)):
-            longest = max(gaps, key=lambda gap: gap.stop - gap.start)
-            open_gaps.append(f"{name[:20]} ({times[longest.start]:.2f} to {times[longest.stop - 1]:.2f} s)")
     if filled:
         notes.append(f"filled marker gaps of up to {_SHORT_GAP} s with splines: {_some(filled)}")
-    if open_gaps:
-        notes.append(f"in longer marker gaps, the other markers hold the pose: {_some(open_gaps)}")
+
+
+def _note_gaps(times: np.ndarray, markers: np.ndarray, names: list[str], notes: list[str]) -> None:
+    spans = []
+    for name, missing in zip(names, np.isnan(markers[..., 0]).T, strict=True):
+        if gaps := runs(missing):
+            longest = max(gaps, key=lambda gap: gap.stop - gap.start)
+            spans.append(f"{name[:20]} ({times[longest.start]:.2f} to {times[longest.stop - 1]:.2f} s)")
+    if spans:
+        notes.append(f"in longer marker gaps, the other markers hold the pose: {_some(spans)}")
 
 
 def _usable(

@@ -1,0 +1,112 @@
+import csv
+import json
+import re
+
+import numpy as np
+import pytest
+from support.commands import assert_refused, rig
+from support.data import ROOT, shared_file
+from support.motions import captured, plateau, shifted, standing
+from support.oracles import Pinocchio
+
+from rig_nodes.formats.bag_writer import BagWriter
+from rig_nodes.formats.motion_files import write_motion
+from rig_nodes.formats.packing import pack_joint_state
+from rig_nodes.formats.urdf import load_urdf
+from rig_nodes.model.human import SIX_TRACKERS
+from rig_nodes.tracking.virtual import trackers_on_motion
+
+UR5 = "robots/ur5/ur5_robot.urdf"
+SAMPLE = ROOT / "test/samples/analysis_v1"
+
+
+def read_results(folder):
+    with (folder / "frames.csv").open() as file:
+        header, *rows = csv.reader(file)
+    assert np.isfinite(values := np.array(rows, float)).all()
+    return dict(zip(header, values.T, strict=True)), json.loads((folder / "summary.json").read_text())
+
+
+def analyze(source, folder, *options):
+    result = rig("analyze", source, "-o", folder, *options)
+    assert result.returncode == 0, result.stderr
+    assert "Warning" not in result.stderr
+    return read_results(folder)
+
+
+def arm_bag(path, names, times, q):
+    with BagWriter(path) as bag:
+        bag.add_topic("/joint_states", "sensor_msgs/msg/JointState")
+        for stamp, pose in zip(np.rint(1e9 * (times + 1)).astype(int).tolist(), q, strict=True):
+            bag.write("/joint_states", stamp, pack_joint_state(stamp, names[::-1], pose[::-1]))
+    return path
+
+
+def test_a_floating_walk_is_reported_and_its_fix_is_clean(tmp_path):
+    walk = captured("cmu/12_01").motion
+    write_motion(
+        source := tmp_path / "<b>walk.bvh", shifted(walk, 0.3 * plateau(walk.times, 1.5, 3, 0.4), (0, 0, 1))
+    )
+    frames, summary = analyze(source, tmp_path / "before", "--mass", 60, "--fix", tmp_path / "fixed.bvh")
+    assert [finding["kind"] for finding in summary["findings"]] == ["floating"]
+    page = (tmp_path / "before/report.html").read_text()
+    assert "&lt;b&gt;walk" in page and "<b>walk" not in page and "Floating, 1." in page
+    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
+
+    old_frames, old_summary = read_results(SAMPLE)
+    assert set(old_frames) <= set(frames) and set(old_summary) <= set(summary)
+    assert set(old_summary["flights"][0]) <= set(summary["flights"][0])
+    assert summary["version"] == frames["format_version"][0] == 1
+
+    frames, summary = analyze(tmp_path / "fixed.bvh", tmp_path / "after", "--mass", 60)
+    assert summary["findings"] == []
+    assert frames["grf_z"].mean() == pytest.approx(60 * 9.81, rel=0.02)
+
+
+def test_a_tracker_table_of_someone_standing_gives_the_weight(tmp_path):
+    track = trackers_on_motion(standing(1.0), SIX_TRACKERS)
+    header = ["time"] + [
+        f"{role}_{part}" for role in track.roles for part in ("x", "y", "z", "qx", "qy", "qz", "qw")
+    ]
+    rows = np.column_stack([track.times, track.poses.reshape(len(track.times), -1)])
+    np.savetxt(tmp_path / "still.csv", rows, delimiter=",", header=",".join(header), comments="")
+    frames, summary = analyze(tmp_path / "still.csv", tmp_path, "--mass", 80, "--height", 1.75)
+    np.testing.assert_allclose(frames["grf_z"], 80 * 9.81, rtol=0.01)
+    assert summary["findings"] == summary["flights"] == []
+
+
+def test_an_arms_bag_gives_pinocchios_torques_and_its_broken_limit(tmp_path):
+    arm, times = load_urdf(shared_file(UR5)), np.cumsum(np.random.default_rng(0).uniform(0.004, 0.012, 500))
+    times -= times[0]
+    sizes = np.array([1, 0.5, 3.3, 0.2, 0.7, 1])
+    q, v, a = (
+        np.outer(wave, sizes)
+        for wave in (np.sin(0.8 * times), 0.8 * np.cos(0.8 * times), -0.64 * np.sin(0.8 * times))
+    )
+    frames, summary = analyze(
+        arm_bag(tmp_path / "bag", arm.joint_names, times, q), tmp_path / "out", "--urdf", shared_file(UR5)
+    )
+    oracle = Pinocchio(shared_file(UR5).read_text(), arm)
+    expected = [
+        oracle.pin.rnea(oracle.model, oracle.data, *state).copy() for state in zip(q, v, a, strict=True)
+    ]
+    ours = np.column_stack([frames[f"{name}_torque"] for name in arm.joint_names])
+    np.testing.assert_allclose(ours[20:-20], expected[20:-20], atol=0.01)
+    (finding,) = summary["findings"]
+    first = np.arcsin(np.pi / 3.3) / 0.8
+    assert (finding["start"], finding["end"]) == pytest.approx((first, np.pi / 0.8 - first), abs=0.05)
+    assert (finding["kind"], finding["message"].split()[0]) == ("joint_limit", "elbow_joint")
+
+
+def test_bad_input_is_refused_and_nothing_is_written(tmp_path):
+    bag = arm_bag(tmp_path / "bag", ["a", "b"], np.arange(50) / 50, np.zeros((50, 2)))
+    massless = shared_file("robots/human_description/urdf/human.urdf")
+    write_motion(short := tmp_path / "short.bvh", standing(0.04))
+    for arguments, words in [
+        ([bag, "--urdf", massless], [massless, "no mass", "<inertial>"]),
+        ([bag, "--urdf", shared_file(UR5)], [bag, "none of its joints"]),
+        ([short], [short, "too short"]),
+        ([short, "--fix", short], ["written over"]),
+    ]:
+        assert_refused(rig("analyze", *arguments, "-o", tmp_path / "out"), *words)
+        assert not (tmp_path / "out").exists()

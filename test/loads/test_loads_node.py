@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from support.data import require, shared_file
+
+require("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import InertiaStamped, PointStamped, PolygonStamped, WrenchStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState, MultiDOFJointState
+from std_msgs.msg import Float64, String
+from support.motions import standing
+from support.oracles import Pinocchio
+from visualization_msgs.msg import MarkerArray
+
+import rig_nodes as rig
+from rig_nodes.formats.messages import stamp_of
+from rig_nodes.formats.operator import operator_description
+from rig_nodes.formats.packing import pack_joint_state
+from rig_nodes.ros.qos import LATCHED
+
+ARM_OUT = {"r_shoulder_elevation": np.pi / 2, "r_shoulder_swing": np.pi / 4}
+REACH = (0.163 + 0.147) * 1.75
+
+
+def poser(graph, skeleton, q):
+    """Return a function that publishes a pose, and the list of its stamps, which advance by 20 ms."""
+    publisher, stamps = graph.publisher(JointState, "/operator/joint_states"), [graph.now()]
+
+    def publish():
+        stamps.append(stamps[-1] + 20_000_000)
+        publisher.publish(pack_joint_state(stamps[-1], skeleton.joint_names, q))
+
+    return publish, stamps
+
+
+def size(vector):
+    return np.linalg.norm([vector.x, vector.y, vector.z])
+
+
+def set_parameter(graph, name, value):
+    request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+    return graph.call(SetParameters, "/operator/loads/set_parameters", request).results[0]
+
+
+def test_a_standing_operator_a_box_a_push_and_a_lift(graph):
+    still = standing(0.1, **ARM_OUT)
+    graph.start_node("loads")
+    graph.publisher(String, "/operator/description", LATCHED).publish(String(data=operator_description()))
+    kinds = {"ground_forces": MultiDOFJointState, "joint_wrenches": MultiDOFJointState, "loads": MarkerArray}
+    kinds |= dict.fromkeys(["center_of_mass", "zmp", "capture_point", "next_step"], PointStamped)
+    kinds |= {"support_polygon": PolygonStamped, "stability_margin": Float64, "momentum": WrenchStamped}
+    heard = {name: graph.listen(kind, f"/operator/{name}") for name, kind in kinds.items()}
+    findings = graph.listen(DiagnosticArray, "/operator/findings")
+    pose, stamps = poser(graph, still.skeleton, q := still.q[0])
+    graph.wait_until(lambda: all(heard.values()), "every topic", repeat=pose)
+
+    def weight():
+        return sum(wrench.force.z for wrench in heard["ground_forces"][-1].wrench)
+
+    def shoulder():
+        message = heard["joint_wrenches"][-1]
+        return size(message.wrench[message.joint_names.index("r_shoulder")].torque)
+
+    center, zmp, empty = heard["center_of_mass"][-1].point, heard["zmp"][-1].point, shoulder()
+    assert weight() == pytest.approx(75 * 9.81)
+    assert (zmp.x, zmp.y, zmp.z) == pytest.approx((center.x, center.y, 0))
+    assert stamp_of(heard["zmp"][-1]) in stamps
+    assert heard["stability_margin"][-1].data > 0 and len(heard["support_polygon"][-1].polygon.points) >= 4
+    drawn = {marker.ns for marker in heard["loads"][-1].markers}
+    assert {"center_of_mass", "support_polygon", "ground_forces", "joints"} <= drawn
+
+    assert not set_parameter(graph, "load_mass", -1.0).successful
+    assert "r_wrist" in set_parameter(graph, "load_link", "r_wirst").reason
+    assert set_parameter(graph, "load_mass", 10).successful
+    graph.wait_until(
+        lambda: abs(weight() - 85 * 9.81) < 1e-3 and abs(shoulder() - empty - 98.1 * REACH) < 0.01,
+        "the box",
+        repeat=pose,
+    )
+
+    push, message = graph.publisher(WrenchStamped, "/operator/external_wrenches"), WrenchStamped()
+    message.header.frame_id, message.wrench.force.z = "torso_operator", 100.0
+    graph.wait_until(
+        lambda: abs(weight() - 85 * 9.81 + 100) < 1e-3,
+        "the push",
+        repeat=lambda: (push.publish(message), pose()),
+    )
+    graph.wait_until(lambda: abs(weight() - 85 * 9.81) < 1e-3, "the push to be forgotten", repeat=pose)
+
+    q[2] += 0.5
+    graph.wait_until(
+        lambda: any(array.status[0].name == "floating" for array in findings), "a finding", repeat=pose
+    )
+
+
+def test_an_arm_holds_pinocchios_gravity_torques(graph):
+    path = shared_file("robots/ur5/ur5_robot.urdf")
+    arm, q = rig.load_urdf(path), np.array([0.3, -1, 0.8, 0.1, 2, 0])
+    graph.start_node("loads", urdf=path)
+    loads, markers = (
+        graph.listen(JointState, "/operator/joint_loads"),
+        graph.listen(MarkerArray, "/operator/loads"),
+    )
+    graph.wait_until(lambda: loads and markers, "loads", repeat=poser(graph, arm, q)[0])
+    oracle = Pinocchio(path.read_text(), arm)
+    assert loads[-1].name == arm.joint_names
+    np.testing.assert_allclose(
+        loads[-1].effort, oracle.pin.computeGeneralizedGravity(oracle.model, oracle.data, q), atol=1e-6
+    )
+
+
+def test_inertia_can_come_from_the_deformed_mesh(graph, tmp_path):
+    still = standing(0.1, **ARM_OUT)
+    (path := tmp_path / "operator.urdf").write_text(operator_description())
+    graph.start_node("loads", urdf=path, floating=True, avatar="default")
+    heard = graph.listen(InertiaStamped, "/operator/inertia")
+    graph.wait_until(lambda: heard, "inertia", repeat=poser(graph, still.skeleton, still.q[0])[0])
+    assert heard[-1].inertia.m == pytest.approx(75)
+    assert 1e-3 < abs(heard[-1].inertia.iyy / rig.inertia(still.skeleton, still.q[0])[1, 1] - 1) < 0.25
+
+
+def test_a_urdf_without_inertias_is_named_on_diagnostics(graph):
+    graph.start_node("loads", urdf=shared_file("robots/human_description/urdf/human.urdf"))
+    assert "has no mass" in graph.diagnostics("/operator/loads")["message"]
