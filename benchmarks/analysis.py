@@ -43,8 +43,8 @@ if __name__ == "__main__":
     measure(0.1)  # compiles whatever is not cached
     print(f"target for an hour: {MOST_SECONDS_AN_HOUR} s and {MOST_GIGABYTES} GB")
     for minutes in map(float, sys.argv[1:] or (1, 4)):
-        wall, processor, memory = measure(minutes)
+        wall, cpu, memory = measure(minutes)
         print(
-            f"rig analyze, {minutes:g} min at {RATE} Hz: {wall:.1f} s ({processor:.1f} s of CPU), {memory:.2f} GB",
+            f"rig analyze, {minutes:g} min: {wall:.1f} s ({cpu:.1f} s of CPU), {memory:.2f} GB",
             flush=True,
         )

@@ -67,8 +67,9 @@ def _wrong_clock(study: Study) -> Finding | None:
     rate = 1 / float(np.median(np.diff(times)))
     message = (
         f"Wrong frame rate or unit: flights fall at {gravity:.3g} m/s². They would be right at "
-        f"{rate * math.sqrt(ratio):.0f} frames a second in place of {rate:.0f} (give --rate), or with every length "
-        f"{ratio:.3g} times as long{_height_hint(study, ratio)}. Until then, no force in this report holds."
+        f"{rate * math.sqrt(ratio):.0f} frames a second in place of {rate:.0f} (give --rate), "
+        f"or with every length {ratio:.3g} times as long{_height_hint(study, ratio)}. "
+        "Until then, no force in this report holds."
     )
     return Finding("frame_rate", agreeing[0].start, agreeing[-1].end, message)
 
@@ -90,7 +91,7 @@ def _spans(study: Study, mask: np.ndarray, shortest: float) -> Iterator[tuple[sl
 
 
 def _beyond_limits(study: Study) -> Iterator[Finding]:
-    """Hold joints against their URDF's limits. The operator's speeds and efforts are only rough, so are not held."""
+    """Hold joints against their URDF's limits. Of the operator's, only the angles are sure enough."""
     skeleton = study.motion.skeleton
     entries = velocity_entries(skeleton)[study.joints]
     for name, entry, rates, torques in zip(

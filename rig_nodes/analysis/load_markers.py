@@ -41,15 +41,14 @@ class LoadMarkers:
         return [*self._center(frame), *self._joints(frame), *(self._floor(frame) if stands else ())]
 
     def _center(self, frame: Kinetics) -> list[Marker]:
-        """The centre is inside the body, so a cross sticks out of it."""
+        """The centre is inside a standing body, so a cross sticks out of it, with a plumb line."""
         center, scales = frame.center[0], self._live.scales
         reach = max(np.sqrt(abs(np.trace(frame.inertia[0])) / (2 * scales.mass)), 0.05)
         cross = center + 0.65 * reach * np.stack([-np.eye(3), np.eye(3)], axis=1)
         cross[2, :, 2] = center[2], 0.0
-        drawn = [
-            markers.sphere("center_of_mass", center, 0.08 * reach, _ORANGE),
-            replace(markers.lines("center_of_mass", cross, 0.025 * reach, _ORANGE), id=1),
-        ]
+        drawn = [markers.sphere("center_of_mass", center, 0.08 * reach, _ORANGE)]
+        if scales.supports.names:
+            drawn.append(replace(markers.lines("center_of_mass", cross, 0.025 * reach, _ORANGE), id=1))
         if len(trail := [point for _, point in self._live.trail]) > 1:
             drawn.append(markers.line_strip("trail", np.array(trail), 0.035 * reach, (*_ORANGE[:3], 0.7)))
         return drawn

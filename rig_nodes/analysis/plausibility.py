@@ -87,8 +87,8 @@ def _off_balance(stretch: Stretch) -> Iterator[Finding]:
     mostly = running_mean(times, outside[:, None], np.ones(len(times)), _LEAN_WINDOW)[:, 0] > 0.5
     for run in lasting(times, (overhang > allowed) & mostly, 2 * _SHORTEST):
         message = (
-            f"The weight falls up to {overhang[run].max():.2f} m outside the feet, and the body does not topple. "
-            "That takes something to sit on, lean on or hold."
+            f"The weight falls up to {overhang[run].max():.2f} m outside the feet, and the body "
+            "does not topple. That takes something to sit on, lean on or hold."
         )
         yield Finding("off_balance", float(times[run.start]), float(times[run.stop - 1]), message)
 

@@ -58,7 +58,7 @@ def study_report(results: Results) -> str:
         )
         report.figure(
             draw.balance(results),
-            "While the capture point is inside, the body can stop without a step. In walking it is mostly ahead.",
+            "While the capture point is inside, the body can stop without a step. In walking it is not.",
         )
         _flights(report, results)
     if study.joints:
@@ -150,7 +150,7 @@ def _gait(report: Report, results: Results) -> None:
     report.table(header, rows, "Mean ± standard deviation.")
     report.figure(
         draw.gait_cycle(results),
-        "Left red, right blue: mean and standard deviation from one foot strike to the next. Dotted: toe-off.",
+        "Left red, right blue: mean and standard deviation between foot strikes. Dotted: toe-off.",
     )
 
 
@@ -176,9 +176,16 @@ def _flights(report: Report, results: Results) -> None:
         "Off the parabola (cm)",
     ]
     rows = [
-        [f"{f.start:.2f}", f"{f.end - f.start:.2f}", f"{100 * f.rise:.1f}", f"{f.distance:.2f}", f"{f.gravity:.2f}", f"{100 * f.deviation:.1f}"]
+        [
+            f"{f.start:.2f}",
+            f"{f.end - f.start:.2f}",
+            f"{100 * f.rise:.1f}",
+            f"{f.distance:.2f}",
+            f"{f.gravity:.2f}",
+            f"{100 * f.deviation:.1f}",
+        ]
         for f in results.flights
-    ]  # fmt: skip
+    ]
     _long_table(report, header, rows, "A short flight fits gravity loosely, so judge by the centimetres.")
     if results.bounces:
         header = [
@@ -190,9 +197,16 @@ def _flights(report: Report, results: Results) -> None:
             "Fit (R²)",
         ]
         rows = [
-            [f"{b.start:.2f}", f"{b.end - b.start:.2f}", f"{b.stiffness / 1000:.1f}", f"{b.damping:.0f}", f"{100 * b.compression:.1f}", f"{b.fit:.2f}"]
+            [
+                f"{b.start:.2f}",
+                f"{b.end - b.start:.2f}",
+                f"{b.stiffness / 1000:.1f}",
+                f"{b.damping:.0f}",
+                f"{100 * b.compression:.1f}",
+                f"{b.fit:.2f}",
+            ]
             for b in results.bounces
-        ]  # fmt: skip
+        ]
         _long_table(report, header, rows, "The leg as a spring and damper. Negative damping puts energy in.")
 
 
@@ -246,10 +260,11 @@ def _assumptions(report: Report, results: Results, person: bool, stands: bool) -
     if stands:
         residual = np.sqrt((study.kinetics.torques[:, :6].reshape(-1, 2, 3) ** 2).sum(axis=2).mean(axis=0))
         lines += [
-            "The floor is level, and nothing else pushes on the body. The total ground force follows from the "
-            "motion; its split between the feet is an estimate.",
-            f"The floor cannot supply {100 * residual[0] / study.weight:.1f} % of the weight and {residual[1]:.0f} N m "
-            "(RMS). This residual acts at the root, and shows how well model and motion agree.",
+            "The floor is level, and nothing else pushes on the body. The total ground force follows from "
+            "the motion; its split between the feet is an estimate.",
+            f"The floor cannot supply {100 * residual[0] / study.weight:.1f} % of the weight and "
+            f"{residual[1]:.0f} N m (RMS). This residual acts at the root, and shows how well model and "
+            "motion agree.",
         ]
     if person:
         lines.append(

@@ -69,7 +69,7 @@ def survey(motion: Motion, supports: Supports) -> Survey:
 
 
 def unbroken(motion: Motion, supports: Supports, notes: list[str]) -> tuple[Motion, Survey, list[slice]]:
-    """Drop frames that are no part of the motion, such as an inserted T-pose, and split it where it breaks."""
+    """Drop frames that are not motion, such as an inserted T-pose, and split the rest where it breaks."""
     first = motion
     for _ in range(3):
         times = motion.times
@@ -91,8 +91,8 @@ def unbroken(motion: Motion, supports: Supports, notes: list[str]) -> tuple[Moti
         kept = long.repeat(np.diff(edges))
         motion = Motion(motion.skeleton, times[kept], motion.q[kept])
     raise InputError(
-        f"too short to analyse: its {len(first.times)} frames span {np.ptp(first.times):.3g} s, and accelerations "
-        f"take at least {_FEWEST_FRAMES} frames and {SHORTEST_PIECE} s without a break; record a longer clip"
+        f"too short to analyse: its {len(first.times)} frames span {np.ptp(first.times):.3g} s, and "
+        f"accelerations take {_FEWEST_FRAMES} frames and {SHORTEST_PIECE} s without a break; record more"
     )
 
 

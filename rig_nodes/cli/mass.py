@@ -102,6 +102,5 @@ def _export(file: str, urdf: Path, mass: float | None, height: float | None) -> 
         for n, row in zip(mesh.rig.names, table, strict=True)
     }
     write_text(urdf, with_inertials(operator_description(size), inertials))
-    typer.echo(
-        f"{urdf}: {size.mass:g} kg in {np.count_nonzero(table[:, 0])} links, at {size.mass / limbs.volumes.sum():.0f} kg/m³"
-    )
+    density = size.mass / limbs.volumes.sum()
+    typer.echo(f"{urdf}: {size.mass:g} kg in {np.count_nonzero(table[:, 0])} links, at {density:.0f} kg/m³")

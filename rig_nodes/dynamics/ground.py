@@ -125,7 +125,7 @@ def _find_planted(
     planted: np.ndarray,
     lowest: np.ndarray,
 ) -> int:
-    """Rate each support, above zero if a point of it is low and slow. Return the best near the floor, or -1."""
+    """Rate each support, above zero if a point of it is low and slow. Return the best low one, or -1."""
     planted.fill(-math.inf)
     lowest.fill(math.inf)
     for i in range(len(table)):
@@ -140,9 +140,9 @@ def _find_planted(
 
 @inline
 def _balance_shares(points: np.ndarray, zmp: Vec3, shares: np.ndarray) -> None:
-    """Tilt the shares by exp(slope · position) until their mean is at the ZMP, within its doubt, and sum to one.
+    """Tilt the shares by exp(slope · position) until their mean is near the ZMP, and make their sum one.
 
-    That is the least change in the sense of entropy. The slope minimises a convex function, by Newton's method.
+    That is the least change by entropy. The slope minimises a convex function, by Newton's method.
     """
     slope_x = slope_y = 0.0
     for _ in range(40):

@@ -12,7 +12,7 @@ from rig_nodes.skinning.topology import distinct_rows
 
 
 class Limbs:
-    """A mesh cut into one closed solid for each bone. Neighbours share their cut, so the parts make the whole.
+    """A mesh cut into one closed solid for each bone. Neighbours share a cut, so the parts add up.
 
     `volumes` is (bones,) in the bind pose; it is zero for a bone that leads no solid piece of the mesh.
     `at_rest` holds those volumes, with the centres and the inertias at unit density, in the mesh's frame.

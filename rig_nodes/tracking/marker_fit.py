@@ -77,7 +77,7 @@ class MarkerSolver(InverseKinematics):
         self.weights[: len(markers), :3] = weights[:, None]
 
     def first_pose(self, markers: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Return a pose to start from: the resting one, moved rigidly onto the markers, the trunk's above all."""
+        """Return the resting pose, moved rigidly onto the markers, the trunk's above all."""
         q, links = self.rest.copy(), self.links[: len(markers)]
         model = transform_points(link_poses(self.skeleton, q)[links], self.points[: len(markers)])
         trunk = np.array([self.skeleton.link_names[link][1] != "_" for link in links])

@@ -43,16 +43,21 @@ knee       _knee     0  55    0    12  25  12   (l|lat|lateral)?knee?|knee?l(at|
 fibula     _knee   -15  55  -60    20  15  20   hf|fax|fh|fib(ula)?(head)?|headfibula
 tuberosity _knee    55   0  -75    15  20  25   tt|ttc|tub|tibtub|tibialtuberosity
 ankle_center _ankle  0   0    0    10  10  10   ajc|anklejc|anklejoint(center|centre)?|anklecent(er|re)
-ankle_medial _ankle_flexion_axis 8 -40 8 12 10 10  m(ed|edial)?ank(le)?|ank(le)?m(ed|edial)?|mmal|mm|med|tam|mma|medmal
-ankle      _ankle_flexion_axis -8 42 -6 12 20 10   (l|lat|lateral)?ank(le)?|ank(le)?l(at|ateral)?|lmal|lm|fal|lma|latmal
+ankle_medial _ankle_flexion_axis 8 -40 8 12 10 10  m(ed|edial)?ank(le)?|ank(le)?m(ed|edial)?
+    |mmal|mm|med|tam|mma|medmal
+ankle      _ankle_flexion_axis -8 42 -6 12 20 10   (l|lat|lateral)?ank(le)?|ank(le)?l(at|ateral)?
+    |lmal|lm|fal|lma|latmal
 heel       _ankle  -68   0  -30    10   8  25   hee|heel|cal|calc(aneus)?|fcc|ca|heelbottom
 toe_tip    _toes    55  -8   12    25  20  15   toetip|bigtoe|hallux|hlx|hal|pm6?|footindex
-ball_medial _ankle 130 -42  -42    22  15  15   mt1|fm1|1mt|met1|1meta|mth1|mtp1|fmh|toemed(ial)?|medtoe|p1mt|d1mt
-ball_lateral _ankle 108 52  -48    25  15  15   mt5|fm5|5mt|met5|5meta|mth5|mtp5|vmh|toelat(eral)?|lattoe|smalltoe
+ball_medial _ankle 130 -42  -42    22  15  15   mt1|fm1|1mt|met1|1meta|mth1|mtp1
+    |fmh|toemed(ial)?|medtoe|p1mt|d1mt
+ball_lateral _ankle 108 52  -48    25  15  15   mt5|fm5|5mt|met5|5meta|mth5|mtp5
+    |vmh|toelat(eral)?|lattoe|smalltoe
 toe        _ankle  135  -5  -32    30  15  15   toe|mt2|fm2|2mt|met2|mth2|smh
 foot       _ankle   40   0  -25    70  50  35   .*foot.*|heel.*|nav(icular)?|fmt|vmb|fmb|mt\\d|toe\\d
 thigh      _hip     20  40 -240   100 100 130   thigh.*|thi|th[i]?\\d|thia|thap|thad|th|femur.*
-shank      _knee    10  30 -200    80  80 130   shank.*|shin.*|tib.?|tibia.*|t[bi]\\d|sh\\d|sk\\d?|shn|tia[pd]|calf.*|leg\\d
+shank      _knee    10  30 -200    80  80 130   shank.*|shin.*|tib.?|tibia.*|t[bi]\\d|sh\\d|sk\\d?
+    |shn|tia[pd]|calf.*|leg\\d
 acromion   _collar  -5 150   45    20  25  25   sho|shoulder|acr(om(ion|ium))?|ac|cae|sae|caj|shouldertop
 shoulder_center _shoulder 0 0 0    20  20  20   sjc|shoulderjc|shoulderjoint(center|centre)?
 clavicle   torso    55  40  170    30  40  30   clav(icle)?
@@ -75,7 +80,7 @@ _SIDE = "l|r|left|right|lt|rt"
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """A marker's link, and its likely position there with the doubt about it, in m at the reference height."""
+    """A marker's link, and its likely position there with its doubt, in m at the reference height."""
 
     link: str
     position: np.ndarray
@@ -86,7 +91,7 @@ class Place:
 def _places() -> dict[str, Place]:
     places = {}
     for table, side in (_MIDLINE, ""), (_SIDED, "l"), (_SIDED, "r"):
-        for line in table.strip().splitlines():
+        for line in table.replace("\n    |", "|").strip().splitlines():
             name, link, *numbers, pattern = line.split()
             position, doubt = np.array(numbers, float).reshape(2, 3) / 1000
             position[1] *= -1 if side == "r" else 1

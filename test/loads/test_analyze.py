@@ -23,7 +23,8 @@ SAMPLE = ROOT / "test/samples/analysis_v1"
 def read_results(folder):
     with (folder / "frames.csv").open() as file:
         header, *rows = csv.reader(file)
-    assert np.isfinite(values := np.array(rows, float)).all()
+    values = np.array(rows, float)
+    assert np.isfinite(values).all()
     return dict(zip(header, values.T, strict=True)), json.loads((folder / "summary.json").read_text())
 
 

@@ -16,12 +16,19 @@ from rig_nodes.model.motion import Motion
 G, WEIGHT = 9.81, 75 * 9.81
 # A point mass on a massless leg, with a foot 0.4 m by 0.2 m.
 POGO = parse_urdf(
-    '<robot name="pogo"><link name="mass"><inertial><mass value="60"/><inertia ixx="1" iyy="1" izz="1" ixy="0" '
-    'ixz="0" iyz="0"/></inertial></link><link name="foot"><collision><origin xyz="0 0 0.05"/><geometry>'
-    '<box size="0.4 0.2 0.1"/></geometry></collision></link><link name="hip"/><joint name="sway" type="prismatic">'
-    '<parent link="mass"/><child link="hip"/><axis xyz="-1 0 0"/><limit lower="-2" upper="2" effort="0" velocity="0"/>'
-    '</joint><joint name="leg" type="prismatic"><parent link="hip"/><child link="foot"/><axis xyz="0 0 -1"/>'
-    '<limit lower="0" upper="2" effort="0" velocity="0"/></joint></robot>',
+    """<robot name="pogo">
+      <link name="mass">
+        <inertial><mass value="60"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>
+      </link>
+      <link name="hip"/>
+      <link name="foot">
+        <collision><origin xyz="0 0 0.05"/><geometry><box size="0.4 0.2 0.1"/></geometry></collision>
+      </link>
+      <joint name="sway" type="prismatic"><parent link="mass"/><child link="hip"/><axis xyz="-1 0 0"/>
+        <limit lower="-2" upper="2" effort="0" velocity="0"/></joint>
+      <joint name="leg" type="prismatic"><parent link="hip"/><child link="foot"/><axis xyz="0 0 -1"/>
+        <limit lower="0" upper="2" effort="0" velocity="0"/></joint>
+    </robot>""",
     floating=True,
 )
 
