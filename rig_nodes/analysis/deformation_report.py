@@ -35,20 +35,6 @@ def write_deformation_report(mesh: Mesh, skeleton: Skeleton, folder: str | Path)
         f"Deformation of {skeleton.name}", f"{len(mesh.triangles):,} triangles, {len(linear)} joints"
     )
     _add_verdict(report, linear, fits, faults)
-    report.heading("Joints")
-    report.table(
-        [
-            "Joint",
-            "Edge stretch, %",
-            "Volume loss, %",
-            "With dual quaternions, %",
-            "Link distortion, mm",
-            "Fit",
-        ],
-        [_row(a, b, fits.get(a.link, Fit())) for a, b in zip(linear, dual, strict=True)],
-        "The worst over each joint's range, against the neutral pose. Volume is that spanned by the bending "
-        "surface. Distortion is the distance from the best rigid fit of a link; a robot's should be zero.",
-    )
     report.heading("Pictures")
     report.paragraph(
         "Flagged joints first, then those that distort most. Weights run from dark blue to dark red."
@@ -57,6 +43,20 @@ def write_deformation_report(mesh: Mesh, skeleton: Skeleton, folder: str | Path)
         :_JOINTS_PICTURED
     ]:
         report.pictures(_pictures(mesh, skeleton, sweep))
+    report.heading("Joints")
+    report.table(
+        [
+            "Joint",
+            "Edge stretch, %",
+            "Volume loss, %",
+            "Dual quaternions, %",
+            "Link distortion, mm",
+            "Fit",
+        ],
+        [_row(a, b, fits.get(a.link, Fit())) for a, b in zip(linear, dual, strict=True)],
+        "The worst over each joint's range, against the neutral pose. Volume, under each method, is that of the bending "
+        "surface. Distortion is the distance from the best rigid fit of a link; a robot's should be zero.",
+    )
 
     summary = {
         "format": "deformation",
@@ -104,7 +104,7 @@ def _add_verdict(report: Report, sweeps: list[Sweep], fits: dict[int, Fit], faul
 def _row(linear: Sweep, dual: Sweep, fit: Fit) -> list[str]:
     verdicts = {
         "": "not judged",
-        "bend": "pivot within the bend",
+        "bend": "pivot fits",
         "seat": f"axis within {math.degrees(fit.angle):.1f}° and {1000 * fit.offset:.1f} mm",
     }
     shares = (f"{100 * share:.0f}" for share in (linear.stretch, linear.volume_loss, dual.volume_loss))
@@ -130,7 +130,7 @@ def joint_picture(
     frame = pivot + np.clip(reach, 0.03 * size, 0.17 * size) * np.concatenate([np.eye(3), -np.eye(3)])
     axis = poses[link, :3, :3] @ skeleton.links[link].joint.axis
     axis *= math.copysign(1, axis @ (pivot - poses[0, :3, 3]))
-    azimuth = math.atan2(axis[1], axis[0]) + 0.7
+    azimuth = (math.atan2(axis[1], axis[0]) if abs(axis[2]) < 0.9 else 0.0) + 0.7
     return render(
         mesh, vertices, azimuth, 0.2, _PICTURE_SIZE, colors, skin.deform_normals(transforms, method), frame
     )

@@ -51,7 +51,7 @@ class Bones:
         """Return the pairs of siblings that have about as many bones below them, of about the same length."""
         reach, count = self.below @ spans - spans, self.below.sum(axis=1)
         return [
-            (a, b)
+            (int(a), int(b))
             for a, b in combinations(np.flatnonzero((reach > shortest) & (self.parents >= 0)), 2)
             if self.parents[a] == self.parents[b]
             and all(0.8 < measure[a] / measure[b] < 1.25 for measure in (count, reach))

@@ -66,9 +66,8 @@ def sweep_joints(
 
 def _positions(skeleton: Skeleton, at: int) -> np.ndarray:
     """Return positions across a joint's range, which for a joint without limits is one turn."""
-    return np.linspace(
-        *np.nan_to_num([skeleton.lower[at], skeleton.upper[at]], neginf=-np.pi, posinf=np.pi), _STEPS
-    )
+    lower, upper = np.nan_to_num([skeleton.lower[at], skeleton.upper[at]], neginf=-np.pi, posinf=np.pi)
+    return np.linspace(lower, upper, _STEPS)
 
 
 def _stretch(frames: np.ndarray, triangles: np.ndarray, shortest: float) -> float:

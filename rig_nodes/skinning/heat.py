@@ -51,7 +51,8 @@ def automatic_weights(mesh: Mesh, bones: Bones) -> tuple[Mesh, list[str]]:
     heat = temperatures(surface.edges, conductance, heating, np.searchsorted(columns, source), len(columns))
     for limb, twin in bones.twins:
         trunk = int(np.searchsorted(columns, bones.parents[limb]))
-        _cancel(heat, *(np.flatnonzero(bones.below[root, columns]) for root in (limb, twin)), trunk)
+        first, second = (np.flatnonzero(bones.below[root, columns]) for root in (limb, twin))
+        _cancel(heat, first, second, trunk)
 
     strongest, weights = np.zeros((len(heat), 4), np.intp), np.zeros((len(heat), 4))
     _keep_four(heat, strongest, weights)

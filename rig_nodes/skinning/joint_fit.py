@@ -91,7 +91,7 @@ def _rigid_fit(mesh: Mesh, skeleton: Skeleton, index: int, sides: list[np.ndarra
     thickness = min(np.linalg.eigvalsh(np.cov(points.T))[0] * 3 for points in bound) ** 0.5
     # A wrong axis tilts the links apart in every pose but the one that they were drawn in: zero, or as bound.
     gaps = max(
-        (_gaps(*points, thickness) for points in (local, bound)),
+        (_gaps(pair[0], pair[1], thickness) for pair in (local, bound)),
         key=lambda pair: np.sum(pair < thickness / 4),
     )
     fits = []

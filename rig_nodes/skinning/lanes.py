@@ -9,6 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+_intrinsic: Any = intrinsic  # its declared type counts `typing` among the arguments of a call
 _INT = ir.IntType(32)
 _FUSE = ("contract",)
 
@@ -47,7 +48,7 @@ class _Vectors:
         return total
 
 
-@intrinsic
+@_intrinsic
 def blend_and_move(
     typing: Any, out: Any, at: Any, columns: Any, bones: Any, weights: Any, points: Any, vertex: Any
 ) -> Any:
@@ -69,7 +70,7 @@ def blend_and_move(
     return types.void(out, types.intp, columns, bones, weights, points, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def blend_eight(typing: Any, out: Any, at: Any, table: Any, rows: Any, weights: Any, vertex: Any) -> Any:
     """Set the eight values from out[8 * at] on to the blend of a vertex's four rows of an (n, 8) table."""
 

@@ -68,7 +68,7 @@ def random_bends(rig, count, degrees, seed=0):
 
 
 def distance_from_artist(mesh, bones, weights):
-    """Return the mean distance, as a share of its size, between a mesh bent by its own weights and by these."""
+    """Return the mean distance, over its size, between a mesh bent by its own weights and by these."""
     transforms = random_bends(mesh.rig, 40, 30)
     artist = Skin(mesh.vertices, mesh.rig.bones, mesh.rig.weights).deform(transforms)
     other = Skin(mesh.vertices, bones, weights).deform(transforms)

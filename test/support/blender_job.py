@@ -46,9 +46,9 @@ def deform(job):
         times = []
         for _ in range(job["repeats"]):
             armature.update_tag(refresh={"DATA"})
-            start = time.perf_counter()
+            start = time.process_time()
             posed = body.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            times.append(time.perf_counter() - start)
+            times.append(time.process_time() - start)
         results |= {method: [v.co[:] for v in posed.data.vertices], f"{method}_seconds": min(times)}
     return results
 
@@ -59,9 +59,9 @@ def weigh(job):
         body, armature = build(job, job["segments"])
         body.select_set(True)
         armature.select_set(True)
-        start = time.perf_counter()
+        start = time.process_time()
         bpy.ops.object.parent_set(type="ARMATURE_AUTO")
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     weights = [[0] * len(job["segments"]) for _ in job["vertices"]]
     for vertex in body.data.vertices:
         for member in vertex.groups:

@@ -115,7 +115,7 @@ def hand(frames: Frames) -> Field:
             wrist_from_world, [frames[link][:3, 3] for link in finger_links("l", finger)]
         )
         joints[3] += (joints[2] - joints[3]) * (radii[3] - 1) / math.dist(joints[2], joints[3])
-        return union(0.5, *(rod(*joints[i : i + 2], radii[i], radii[i + 1]) for i in range(3)))
+        return union(0.5, *(rod(joints[i], joints[i + 1], radii[i], radii[i + 1]) for i in range(3)))
 
     palm = loft(
         [

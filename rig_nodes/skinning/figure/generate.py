@@ -49,7 +49,7 @@ def _coarsened(
     points: np.ndarray, triangles: np.ndarray, frames: Frames, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Simplify the left half with the face and the hand magnified, so that they keep more triangles."""
-    lenses = []
+    lenses: list[tuple[np.ndarray, float, float]] = []
     for link, centre, radius, power in ("l_wrist", (110, -10, 0), 100, 2.8), ("head", (70, 0, 20), 90, 2.2):
         focus = transform_points(frames[link], centre)
         for lens in lenses:
