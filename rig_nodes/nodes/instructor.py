@@ -1,5 +1,6 @@
 """Runs a procedure: publishes its progress and score, injects faults, and resets the scene."""
 
+import time
 from functools import partial
 
 from rclpy.task import Future
@@ -44,7 +45,7 @@ class Instructor(RigNode):
         self._outputs = OutputPublisher(self, self._console)
         self._reset_panels = self.create_client(Trigger, "reset_panels")
         self._reset_call: Future | None = None
-        self._number = self.now() // 1_000_000 % _ATTEMPT_NUMBERS  # so that a respawned node's differs too
+        self._number = time.time_ns() // 10**6 % _ATTEMPT_NUMBERS  # so that a respawned node's differs too
         self._readings_at = self._tracked_at = self._reported_at = self._time = 0
         self._begin(self._course.first)
 

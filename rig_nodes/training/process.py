@@ -8,6 +8,7 @@ import numpy as np
 
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.training.console import Console
+from rig_nodes.training.procedures import TIME
 
 if TYPE_CHECKING:
     from rig_nodes.analysis.report import Report
@@ -71,7 +72,7 @@ class Process:
                 raise InputError(
                     f"the panels lack the control '{name}', which the {cls.__name__.lower()} reads"
                 )
-        for name in cls.READINGS:
+        for name in *cls.READINGS, TIME:
             if name in console.channels:
                 raise InputError(f"the control '{name}' has the name of a reading; rename it")
 

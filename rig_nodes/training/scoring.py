@@ -110,7 +110,9 @@ class Attempt:
         for i, rule in enumerate(self._procedure.forbidden):
             done = not rule.do or (before is not None and holds(rule.do, now) and not holds(rule.do, before))
             if done and holds(rule.when, now):
+                # Neither this movement nor putting it right is also stray.
                 excused |= _controls(rule.do)
+                self._blamed |= {("stray", (control, self._stage)) for control in _controls(rule.do)}
                 if ("forbidden", i) not in self._blamed:
                     self._blamed.add(("forbidden", i))
                     self._note("forbidden", rule.text, rule.penalty)

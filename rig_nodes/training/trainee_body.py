@@ -87,7 +87,7 @@ class TraineeBody:
         return np.concatenate([hand.angles for hand in self.hands.values()])
 
     def approach(self, control: Control) -> Script[ScriptedHand]:
-        """Look at a control and step up to it. Return the hand to use: the right, unless the left is handier."""
+        """Look at a control and step up to it. Return the right hand, unless the left is handier."""
         for hand in self.hands.values():
             if hand.hold and hand.hold.control is control:
                 return hand

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+import yaml
 from support.data import require
 
 require("rclpy")
@@ -18,6 +19,7 @@ from support.commands import rig
 from support.training import plant_console
 
 from rig_nodes.formats.messages import stamp_of
+from rig_nodes.formats.scenes import find_scene
 from rig_nodes.ros import qos
 from rig_nodes.ros.stamps import SECOND, to_stamp
 
@@ -32,8 +34,8 @@ steps:
 
 
 class Scene:
-    def __init__(self, graph, **arguments):
-        self.graph, self.process = graph, graph.start_scene("plant", **arguments)
+    def __init__(self, graph, file="plant", **arguments):
+        self.graph, self.process = graph, graph.start_scene(file, **arguments)
         self._exercises = graph.listen(String, "/operator/exercise", qos.LATCHED)
         self._readings = graph.listen(JointState, "/operator/readings")
 
@@ -66,12 +68,23 @@ class Scene:
         return self.exercise
 
 
+def on_the_tests_clock(path):
+    """Save the plant scene with `use_sim_time`, and without the nodes that only show what happens."""
+    sections = yaml.safe_load(find_scene("plant").read_text())
+    for name in [name for name in sections if name.startswith("/")]:
+        sections[name]["ros__parameters"]["use_sim_time"] = True
+        if name.endswith(("kinematics", "skin", "loads")):
+            del sections[name]
+            sections["scene"]["ros__parameters"]["conditions"].pop(name, None)
+    path.write_text(yaml.safe_dump(sections))
+    return path
+
+
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize(("procedure", "colleague"), [("pump_trip", "none"), ("pump_changeover", "scripted")])
 def test_the_trainee_passes_over_live_topics(graph, tmp_path, procedure, colleague):
-    (tmp_path / "clock.yaml").write_text("/**: {ros__parameters: {use_sim_time: true}}")
-    arguments = {"params": tmp_path / "clock.yaml", "record": tmp_path / "bag"}
-    scene = Scene(graph, procedure=procedure, colleague=colleague, **arguments)
+    file = on_the_tests_clock(tmp_path / "scene.yaml")
+    scene = Scene(graph, file, procedure=procedure, colleague=colleague, record=tmp_path / "bag")
     operators = ["operator"] if colleague == "none" else ["operator", "colleague"]
     live = scene.play(operators)
     assert (live["outcome"], live["score"]) == ("passed", 100), scene.process.log
@@ -106,7 +119,7 @@ def test_from_the_page_a_user_works_controls_injects_a_fault_and_resets(graph, t
 
     with chromium(smooth=False) as browser:
         tab = Tab(browser, graph, page_address(graph, scene.process))
-        tab.page.add_style_tag(content="body > :not(canvas) {display: none}")
+        tab.js("document.querySelectorAll('aside').forEach((cards) => (cards.style.display = 'none'))")
         tab.wait_for("app.scenery.clickable().length > 10")
         look_at(handle("heaters"))
         tab.page.mouse.click(*pixel(handle("heaters")))

@@ -83,8 +83,7 @@ def test_penalties_below_the_pass_mark_fail_and_say_why():
 
 def test_a_forbidden_action_counts_once_and_only_under_its_condition():
     desk = Desk().at(1, spray="middle").at(2, spray="low").at(3, spray="high")
-    assert [(k.kind, k.penalty) for k in desk.result.events if k.kind == "forbidden"] == [("forbidden", 15)]
-    assert errors_of(Desk().at(1, spray="middle").result) == [("forbidden", None)]
+    assert [(k.kind, k.penalty) for k in desk.result.events if k.penalty] == [("forbidden", 15)]
     assert errors_of(Desk().at(1, pressure=15.5).at(2, spray="middle").result) == [("stray", None)]
 
 

@@ -7,8 +7,8 @@ import pytest
 from support.commands import rig
 from support.training import errors_of, plant_console, plant_course, save_documented_files
 
-from rig_nodes.formats.scenes import find_scene, read_scene
-from rig_nodes.training.course import scene_course
+from rig_nodes.training.course import Course
+from rig_nodes.training.panel_files import load_panels
 from rig_nodes.training.pointing import Drag, clicked
 from rig_nodes.training.simulation import Simulation
 
@@ -17,8 +17,7 @@ from rig_nodes.training.simulation import Simulation
 def fan(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fan")
     save_documented_files(folder)
-    scene = read_scene(find_scene("plant"))
-    return scene_course(scene, str(folder / "start_fan.yaml"), str(folder / "fan.yaml"))[0]
+    return Course(load_panels([folder / "fan.yaml"]), "none", [str(folder / "start_fan.yaml")])
 
 
 @pytest.mark.parametrize("procedure", ["pump_changeover", "pump_trip"])
