@@ -21,7 +21,7 @@
   <joint name="jar" type="floating">
     <parent link="table"/>
     <child link="jar"/>
-    <origin xyz="0.66 -0.08 0.975"/>
+    <origin xyz="0.66 -0.2 0.975"/>
   </joint>
   <link name="jar">
     <visual><geometry><cylinder radius="0.033" length="0.15"/></geometry><material name="glass"/></visual>

@@ -21,7 +21,7 @@ class GripperServo:
         self._start = self._end = 0.0
         self._began = -math.inf
         self._lead: float | None = None  # of the operator's input over the goal, while it has not taken over
-        self._taken_over = False
+        self._taken_over = self._gloved = False
 
     def measure(self, positions: np.ndarray) -> None:
         gripper = self._gripper
@@ -37,8 +37,14 @@ class GripperServo:
         if self.goal is not None:
             self.goal = self._end
 
-    def follow(self, closure: float) -> None:
-        """Follow a trigger or a glove once it has met the fingers, so that engaging drops nothing."""
+    def follow(self, trigger: float, glove: float | None) -> None:
+        """Follow the glove, or else the trigger, once it has met the fingers.
+
+        So neither engaging nor losing the glove drops what they hold.
+        """
+        if self._gloved != (glove is not None):
+            self._gloved, self._lead, self._taken_over = glove is not None, None, False
+        closure = trigger if glove is None else glove
         if (present := self._present()) is None:
             return
         lead = closure - present

@@ -192,7 +192,7 @@ class Teleop:
             limit = in_the_way if is_new else verdict
             self.reason = "" if limit == PASSED else f"limited by {gate.explain(limit)}"
             if self.gripper and self._drag_point is None:
-                self.gripper.follow(self._curl if self._glove.is_fresh(now) else self._trigger)
+                self.gripper.follow(self._trigger, self._curl if self._glove.is_fresh(now) else None)
         if not (is_new or self._braking) and now < gate.rests_at and gate.velocity.any():
             is_new = self._braking = gate.submit(self._still) == PASSED
 

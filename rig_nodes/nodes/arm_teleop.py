@@ -118,7 +118,7 @@ class ArmTeleop(RigNode):
         self._teleop.joint_state(self._seconds(), stamp_of(message) / SECOND, message.name, positions)
         if self._mirror and self._settings.arm.joint_names[0] in message.name:
             self._unmirrored = message
-        self._step_if_let_go()
+        self._step_if_stopped()
 
     def _on_trackers(self, message: MultiDOFJointState) -> None:
         roles, poses = read_trackers(message)
@@ -126,7 +126,9 @@ class ArmTeleop(RigNode):
             return
         now, stamp = self._seconds(), stamp_of(message)
         self._teleop.hand(now, stamp / SECOND, poses[roles.index(role)])
-        if not self._settings.streaming and not 0 <= now - self._stepped_at < _SHORTEST_STEP:
+        if not self._settings.streaming:
+            if 0 <= now - self._stepped_at < _SHORTEST_STEP:
+                return
             self._watchdog.reset()
             self._step()
         if self._teleop.mode == FOLLOWING and self._target.get_subscription_count():
@@ -138,7 +140,7 @@ class ArmTeleop(RigNode):
         grip = max(axes[self._clutch, _GRIP], buttons[self._clutch, CONTROLLER_BUTTONS.index("grip")])
         trigger = axes[self._clutch, _TRIGGER]
         self._teleop.controller(self._seconds(), stamp_of(message) / SECOND, float(grip), float(trigger))
-        self._step_if_let_go()
+        self._step_if_stopped()
 
     def _on_gloves(self, message: JointState) -> None:
         names, angles = read_joints(message, GLOVE_JOINTS)
@@ -156,15 +158,14 @@ class ArmTeleop(RigNode):
             self._teleop.toggle_gripper()
         else:
             point = None if event == Feedback.MOUSE_UP else np.array([place.x, place.y, place.z])
-            self._teleop.drag(
-                self._seconds(), stamp_of(message) / SECOND, point, event == Feedback.MOUSE_DOWN
-            )
+            stamp = (stamp_of(message) or self.now()) / SECOND
+            self._teleop.drag(self._seconds(), stamp, point, event == Feedback.MOUSE_DOWN)
 
     def _on_stop(self, message: Bool) -> None:
         self._teleop.stop_switch("the topic emergency_stop", message.data)
-        self._step_if_let_go()
+        self._step_if_stopped()
 
-    def _step_if_let_go(self) -> None:
+    def _step_if_stopped(self) -> None:
         if self._teleop.mode != self._shown[0]:
             self._step()
 

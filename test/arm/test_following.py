@@ -161,10 +161,14 @@ def test_the_trigger_closes_the_fingers_and_a_new_grip_drops_nothing(bench):
     for bench.grip, bench.trigger in (0.0, 1.0), (0.0, 0.0), (1.0, 0.0), (1.0, 1.0):
         bench.run(0.5)
         assert bench.opening == pytest.approx([gripper.closed] * 3, abs=0.002)
-    for _ in range(round(1.5 * gripper.seconds / STEP)):
-        bench.teleop.glove(bench.now, bench.now, 0.0)
+
+
+def test_a_glove_closes_the_fingers_and_losing_it_drops_nothing(bench):
+    for curl in np.linspace(0, 1, round(1.5 * bench.arm.gripper.seconds / STEP)):
+        bench.teleop.glove(bench.now, bench.now, curl)
         bench.step()
-    assert bench.opening == pytest.approx([gripper.open] * 3, abs=0.002)
+    bench.run(1.0)
+    assert bench.opening == pytest.approx([bench.arm.gripper.closed] * 3, abs=0.002)
 
 
 def test_nothing_is_sent_until_enabled_and_gripped_anew():

@@ -21,7 +21,7 @@ from rig_nodes.training.results import FAILED, PASSED, Event, Result
 
 _PERIOD, _DEADLINE = 0.01, 60.0  # s
 _SCATTER = 0.06  # m by which a seed moves the jar, either way along the table
-_LIPS = 0.1  # m between the mouth and the jar's centre
+_RIM, _LIPS = 0.075, 0.07  # m from the jar's centre to that of its opening, and from there to the mouth
 _EPOCH = 1_000_000_000  # ns, since a stamp of zero means none
 _TOPICS = {
     "/operator/trackers": "sensor_msgs/msg/MultiDOFJointState",
@@ -75,7 +75,7 @@ class Errand:
             progress(now / _DEADLINE)
             if doing != (doing := self.operator.doing):
                 result.events.append(Event(result.duration, "step", doing))
-            if self.operator.sips and math.dist(self.jar[:3, 3], self.operator.mouth) < _LIPS:
+            if self.operator.sips and math.dist(self.jar[:3] @ (0, 0, _RIM, 1), self.operator.mouth) < _LIPS:
                 result.outcome, result.reason, result.success, result.score = PASSED, "", True, 100.0
             elif self.teleop.mode == STOPPED:
                 result.reason = f"The arm was stopped by {self.teleop.reason}."

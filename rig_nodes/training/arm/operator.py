@@ -45,8 +45,8 @@ _SIDE_GRASP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 _GRASP = np.array([0.0, -0.005, 0.018])  # the tool, from the jar's centre
 _BEFORE, _ABOVE = np.array([0.0, 0.13, 0.01]), np.array([0.0, 0.0, 0.14])
 _MOUTH = np.array([0.02, 0.0, -0.08])  # from the eyes
-_AT_MOUTH, _TILT = np.array([0.085, 0.0, -0.055]), -0.6  # the tool from the mouth, and the jar's tilt in rad
-_SPOT = np.array([0.66, -0.08, 0.975])  # where a jar that was found in the hand is put down
+_AT_MOUTH, _TILT = np.array([0.07, 0.0, -0.05]), -0.6  # the tool from the mouth, and the jar's tilt in rad
+_SPOT = np.array([0.66, -0.2, 0.975])  # where a jar that was found in the hand is put down
 
 
 class Sight(NamedTuple):
