@@ -14,6 +14,7 @@ from rig_nodes.model.errors import InputError
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _MOST_TITLE_LINES = 100
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "–", "—", "?"}
+_COMMENT = re.compile(r"%|#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
 
@@ -50,7 +51,7 @@ class Table:
         numbered = [
             (number, line)
             for number, line in enumerate(self._lines, self._header_line + 1)
-            if line.strip(f' \t"{self._separator}') and line[0] not in "#%" and line != self._header
+            if line.strip(f' \t"{self._separator}') and not _COMMENT.match(line) and line != self._header
         ]
         for end in 0, -1:  # a row of units below the header, or a note below the table
             while numbered and not self._holds_a_number(*numbered[end]):

@@ -82,6 +82,7 @@ def _trackers(table: Table, rate: float | None, notes: list[str]) -> TrackerTrac
     poses[lost] = np.nan
     if lost.all():
         raise InputError(f"{table.source}: no row holds a whole pose with a non-zero quaternion")
+    notes += [f"no row holds a whole pose of {role}" for role in np.array(roles)[lost.all(0)]]
     return TrackerTrack(times, roles, poses)
 
 

@@ -89,6 +89,7 @@ def test_blank_cells_and_zero_poses_are_lost_trackers(tmp_path):
         (lambda text: text.replace("head_qw", "other"), "head_qw is missing"),
         (lambda text: text.replace("time", "when"), "no 'time' column"),
         (lambda text: text.replace("\n11.000000", "\n11.0O0000"), "line 3, column time.*not a number"),
+        (lambda text: text.replace("\n11.000000", "\n#DIV/0!"), "line 3, column time.*not a number"),
         (lambda text: text.replace("\n11.000000", "\n1.000000"), "line 3: time runs backward"),
         (lambda text: text.replace(".", ","), "line 2.*semicolons"),
         (
