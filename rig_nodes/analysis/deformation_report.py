@@ -54,8 +54,9 @@ def write_deformation_report(mesh: Mesh, skeleton: Skeleton, folder: str | Path)
             "Fit",
         ],
         [_row(a, b, fits.get(a.link, Fit())) for a, b in zip(linear, dual, strict=True)],
-        "The worst over each joint's range, against the neutral pose. Volume, under each method, is that of the bending "
-        "surface. Distortion is the distance from the best rigid fit of a link; a robot's should be zero.",
+        "The worst over each joint's range, against the neutral pose. Volume loss is given for linear "
+        "skinning and for dual quaternions. Distortion is the distance from the best rigid fit of a link; "
+        "a robot's should be zero.",
     )
 
     summary = {

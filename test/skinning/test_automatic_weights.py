@@ -139,7 +139,7 @@ def test_a_flat_strip_gets_weights():
     strip = rigged("khronos/SimpleSkin.gltf")[0]
     rig = automatic_weights(strip, chain([(0, 0, 0), (0, 1, 0), (0, 2, 0)]))[0].rig
     height = strip.vertices[:, 1]
-    assert (rig.weight_of(0)[height < 0.7] > 0.7).all() and (rig.weight_of(1)[height > 1.3] > 0.7).all()
+    assert (rig.bones[height < 1, 0] == 0).all() and (rig.bones[height > 1, 0] == 1).all()
 
 
 def test_bones_without_parents_or_length_get_weights():
