@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rig_nodes.analysis.supports import find_supports
+from rig_nodes.analysis.supports import NO_SUPPORTS, find_supports
 from rig_nodes.dynamics import ground
 from rig_nodes.dynamics.bodies import inertial_table, link_bodies, require_mass
 from rig_nodes.dynamics.centroid import fill_centroids, wrench_in_world
@@ -80,7 +80,11 @@ class Scales:
 
     def __init__(self, skeleton: Skeleton, gravity: float = -GRAVITY[2], feet: Sequence[str] = ()) -> None:
         require_mass(skeleton)
-        self.skeleton, self.gravity, self.supports = skeleton, gravity, find_supports(skeleton, feet)
+        self.skeleton, self.gravity, self.supports = (
+            skeleton,
+            gravity,
+            find_supports(skeleton, feet) if gravity else NO_SUPPORTS,
+        )
         self.set_inertials(skeleton.derived(inertial_table))
 
     def set_inertials(self, inertials: np.ndarray) -> None:
@@ -113,7 +117,7 @@ class Scales:
             ahead = self.supports.points(link_poses(skeleton, state.q + _INSTANT * state.q_rate))
             ground.stand(
                 self.supports.table, self.points, (ahead - self.points) / _INSTANT - belt[:, None],
-                np.hstack([center, velocity, needed]), self.mass * self.gravity, self.gravity or np.inf,
+                np.hstack([center, velocity, needed]), self.mass * self.gravity, self.gravity,
                 supports, balance, self.flat,
             )  # fmt: skip
             forces = self._with_floor(forces or {}, supports)
@@ -134,7 +138,7 @@ class Scales:
 
     def polygon(self) -> np.ndarray:
         """Return the (corners, 3) support polygon of the last frame measured, counter-clockwise."""
-        corners = np.empty(self.flat.shape[1], np.intp)
+        corners = np.empty(len(self.supports.table), np.intp)
         return self.points[-1, corners[: convex_hull(self.points[-1], self.flat[-1], corners)]] * (1, 1, 0)
 
     def _with_floor(self, forces: dict[str, np.ndarray], supports: np.ndarray) -> dict[str, np.ndarray]:

@@ -36,6 +36,7 @@ class LiveLoads:
         )  # times, poses, unfiltered centres
         self._cutoff, self._belt, self._limbs = cutoff, belt[None], limbs
         self._filter: LiveState | None = None
+        self._centers = np.empty((0, 3))
         self._load = 0, 0.0, np.zeros(3)
         self._speed, self._pushed, self._told = 1.0, -np.inf, dict[str, float]()
 
@@ -93,10 +94,9 @@ class LiveLoads:
         findings, bounces = self._beyond_limits(*self._history[-1][:2]), []
         times, q, centers = map(np.array, zip(*self._history, strict=True))
         every = max(int(len(times) / max(np.ptp(times), _EDGE) / _REVIEWED_RATE), 1)
-        judged = slice(
-            *np.searchsorted(times, [max(times[0], self._pushed) + _EDGE, times[-1] - _EDGE]), every
-        )
-        if self.scales.supports.names and self.scales.gravity > 0 and len(times[judged]) > 2:
+        first, last = np.searchsorted(times, [max(times[0], self._pushed) + _EDGE, times[-1] - _EDGE])
+        judged = slice(first, last, every)
+        if self.scales.supports.names and len(times[judged]) > 2:
             state = State(
                 *map(np.ascontiguousarray, smooth_state(self.skeleton, times, q, CUTOFF).frames(judged))
             )

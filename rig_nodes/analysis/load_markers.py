@@ -95,7 +95,7 @@ class LoadMarkers:
                     "next_step", 0.08 * _RING + (*frame.next_step[0], _ABOVE_FLOOR), 0.01, _VIOLET
                 )
             )
-        per_newton = _ARROW / (scales.mass * (scales.gravity or 1.0))
+        per_newton = _ARROW / (scales.mass * scales.gravity)
         for k, (force, place) in enumerate(zip(frame.forces[0], frame.pressures[0], strict=True)):
             if force[2] * per_newton > 0.02:
                 drawn.append(

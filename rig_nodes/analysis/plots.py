@@ -70,5 +70,10 @@ def shade(axes: Axes, spans: Iterable[tuple[float, float]], color: str = PALE, l
 def legend(axes: Axes) -> None:
     """Put the labels in one row above the axes' right end, where they hide nothing."""
     if labels := axes.get_legend_handles_labels()[1]:
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "borderpad": 0.2}
+        place: dict[str, Any] = {
+            "loc": "lower right",
+            "bbox_to_anchor": (1, 1),
+            "borderaxespad": 0,
+            "borderpad": 0.2,
+        }
         axes.legend(ncols=len(labels), handlelength=1.4, columnspacing=1.2, **place)

@@ -37,7 +37,7 @@ def repair(study: Study) -> tuple[Motion, list[Finding]]:
             piece = next(piece for piece in study.pieces if first < piece.stop)
             (_bring_down if floating else _straighten)(study, piece, slice(first, last + 1), q)
         study = study_motion(
-            Motion(study.motion.skeleton, study.times, q), [], study.cutoff, study.belt.any()
+            Motion(study.motion.skeleton, study.times, q), [], study.cutoff, bool(study.belt.any())
         )
     return study.motion, physical_findings(study)
 

@@ -53,7 +53,7 @@ class Report:
         encoded = []
         for pixels, caption in pictures:
             buffer = io.BytesIO()
-            imsave(buffer, pixels, format="png", metadata={"Software": None})
+            imsave(buffer, pixels, format="png")
             encoded.append((_data_uri("image/png", buffer), caption))
         self._add("pictures", pictures=encoded)
 

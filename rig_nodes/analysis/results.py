@@ -66,7 +66,7 @@ def _columns(study: Study, frames: slice) -> dict[str, np.ndarray]:
     add("angular_momentum", kinetics.angular_momentum)
     add("grf", kinetics.forces.sum(axis=1) if supports.names else kinetics.needed)
     if supports.names:
-        for k in np.flatnonzero((np.arange(len(supports.names)) < supports.feet) | study.used_supports):
+        for k in (k for k, used in enumerate(study.used_supports) if used or k < supports.feet):
             add(f"{supports.names[k]}_grf", kinetics.forces[:, k])
             add(f"{supports.names[k]}_cop", kinetics.pressures[:, k], "xy")
             columns[f"{supports.names[k]}_contact"] = kinetics.contacts[:, k]

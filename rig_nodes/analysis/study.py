@@ -46,7 +46,7 @@ class Study:
     @cached_property
     def used_supports(self) -> np.ndarray:
         """Whether each support ever carries the body."""
-        return self.kinetics.contacts.any(axis=0)
+        return self.kinetics.contacts.sum(axis=0) > 0
 
     @cached_property
     def torques(self) -> np.ndarray:

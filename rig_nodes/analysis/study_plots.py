@@ -61,7 +61,8 @@ def _trace(axes: Axes, study: Study, values: np.ndarray, **style: object) -> Non
 def snapshots(results: Results) -> Figure:
     """Draw the body from its right at a few times about the first finding, flight or stride."""
     study, skeleton = results.study, results.study.motion.skeleton
-    spans = [(e.start - 0.3, min(e.end, e.start + 3) + 0.3) for e in (*results.findings, *results.flights)]
+    events = [(f.start, f.end) for f in results.findings] + [(f.start, f.end) for f in results.flights]
+    spans = [(start - 0.3, min(end, start + 3) + 0.3) for start, end in events]
     strides = [
         (first.start, last.start) for first, last in results.strides if len(results.strides) > len(spans)
     ]

@@ -66,7 +66,8 @@ def read_subject(
         legs = trackers is not None and {"l_foot", "r_foot"} <= set(trackers.roles)
         if not legs:
             notes.append("the feet are not tracked: the legs are estimated, and the floor is not checked")
-        subject = Subject(motion, performance.actor and _misses(performance.actor, motion), legs)
+        misses = _misses(performance.actor, motion) if performance.actor else None
+        subject = Subject(motion, misses, legs)
 
     if model is not None and not is_operator(model):
         raise InputError(f"{urdf}: this is not the operator, and {path} records a person; leave out --urdf")

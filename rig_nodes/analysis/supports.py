@@ -37,6 +37,9 @@ class Supports:
         return points
 
 
+NO_SUPPORTS = Supports([], [], 0, np.empty((0, ground.POINT_WIDTH)))
+
+
 def find_supports(skeleton: Skeleton, feet: Sequence[str] = ()) -> Supports:
     """Return the operator's supports, or else the named links, or those whose names say that they are feet.
 

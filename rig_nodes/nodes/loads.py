@@ -92,7 +92,7 @@ class LoadsNode(RigNode):
             return
         self._live, self._drawing = live, LoadMarkers(live)
         self.problem("mass", None)
-        footless = skeleton.floating and not scales.supports.names
+        footless = skeleton.floating and self._gravity > 0 and not scales.supports.names
         self.problem(
             "feet", "found no feet, so the root carries the body; name them in `feet`" if footless else None
         )
