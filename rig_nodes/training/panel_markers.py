@@ -1,7 +1,6 @@
 """Panels as markers, in three sets: what is fixed, what moves, and what the outputs show."""
 
 from collections import defaultdict
-from collections.abc import Collection
 
 import numpy as np
 
@@ -13,9 +12,12 @@ from rig_nodes.training import instruments
 from rig_nodes.training.console import Console
 from rig_nodes.training.instruments import BLACK, Layer
 from rig_nodes.training.lettering import lettering, text_width
-from rig_nodes.training.panels import Control, Panel, grip_point, half_width
+from rig_nodes.training.panels import Control, Output, Panel, grip_point, half_width
 from rig_nodes.training.shape_markers import ShapeMarkers
 
+# Text is many triangles, so what changes often is kept apart from what is long.
+OUTPUT_GROUPS = ("instruments", "displays", "pages")
+_LONGEST_SHORT_TEXT = 120
 _LEVEL = 0.0007  # m between flat layers, which keeps them apart in a viewer's depth buffer
 _LABEL, _STATE_LABEL = 0.009, 0.006  # m: heights of capitals
 _LIGHT_INK: Color = (0.92, 0.93, 0.9, 1.0)
@@ -24,7 +26,7 @@ _Print = tuple[int, np.ndarray, Layer]  # a layer, at a point of a link
 
 
 class PanelMarkers:
-    """Draws a console in a frame. The markers of a control's moving parts have the control's name."""
+    """Draws a console in a frame. The markers of a control's moving parts are called `controls/NAME`."""
 
     def __init__(self, console: Console, frame: str = "world") -> None:
         self._console, self._frame = console, frame
@@ -34,7 +36,9 @@ class PanelMarkers:
         self._readings: dict[str, tuple[float | str, list[Layer]]] = {}
         for panel, moves in zip(console.panels, self._moves, strict=True):
             owners = {
-                channel.link: control.name for control in panel.controls for channel in control.channels
+                channel.link: f"controls/{control.name}"
+                for control in panel.controls
+                for channel in control.channels
             }
             shapes = []
             for i, link in enumerate(panel.skeleton.links):
@@ -51,11 +55,12 @@ class PanelMarkers:
     def moving(self) -> list[Marker]:
         return self._bodies(self._moving_shapes, moving=True)
 
-    def outputs(self, kinds: Collection[str] = ("lamp", "gauge", "display")) -> list[Marker]:
+    def outputs(self, group: str | None = None) -> list[Marker]:
+        """Return what the outputs show: all of them, or one of OUTPUT_GROUPS."""
         markers = []
         for panel, q in zip(self._console.panels, self._console.q, strict=True):
             poses = panel.link_poses(q)
-            for output in (output for output in panel.outputs if output.kind in kinds):
+            for output in self._in_group(panel, group):
                 value = self._console.shown(output.name)
                 if self._readings.get(output.name, (None,))[0] != value:
                     self._readings[output.name] = value, instruments.reading(output, value)
@@ -63,15 +68,20 @@ class PanelMarkers:
                 markers += self._flat(f"{panel.name}/outputs/{output.name}", prints, poses)
         return markers
 
-    def look(self, kinds: Collection[str]) -> list[object]:
-        """Return something that changes whenever these kinds of output would be drawn differently."""
+    def look(self, group: str) -> list[object]:
+        """Return something that changes whenever a group of outputs would be drawn differently."""
         look: list[object] = []
         for panel, q, moves in zip(self._console.panels, self._console.q, self._moves, strict=True):
-            outputs = [output for output in panel.outputs if output.kind in kinds]
-            look += [self._console.shown(output.name) for output in outputs]
+            outputs = self._in_group(panel, group)
+            look += [(output.name, self._console.shown(output.name)) for output in outputs]
             if any(moves[output.link] for output in outputs):
                 look += q.round(3).tolist()
         return look
+
+    def _in_group(self, panel: Panel, group: str | None) -> list[Output]:
+        return [
+            output for output in panel.outputs if group in (None, _group(self._console.shown(output.name)))
+        ]
 
     def _bodies(self, shapes: list[ShapeMarkers], moving: bool) -> list[Marker]:
         markers = []
@@ -108,6 +118,12 @@ class PanelMarkers:
                 )
             )
         return markers
+
+
+def _group(value: float | str) -> str:
+    if not isinstance(value, str):
+        return "instruments"
+    return "displays" if len(value) <= _LONGEST_SHORT_TEXT else "pages"
 
 
 def _ink(panel: Panel, link: int) -> Color:

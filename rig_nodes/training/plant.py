@@ -96,6 +96,7 @@ class Plant(Process):
         self._new_alarms: set[str] = set()
         self._time = 0.0
         self._read()
+        self._sampled = self.readings  # what the mimic diagram shows
 
     def advance(self, seconds: float, console: Console) -> None:
         count = math.ceil(seconds / _LONGEST_STEP)
@@ -103,6 +104,10 @@ class Plant(Process):
             self._turn_pumps(seconds / count, console)
             self._make_power(seconds / count, console)
             self._pressurise(seconds / count, console, self._carry_heat(seconds / count))
+        if int(self._time + seconds) > int(
+            self._time
+        ):  # once a second: all displays are redrawn with any one
+            self._sampled = self.readings
         self._time += seconds
         self._testing = console.states["lamp_test"] == "pressed"
         if console.states["acknowledge"] == "pressed":
@@ -120,7 +125,7 @@ class Plant(Process):
         shown |= {name: float(lit or self._testing) for name, lit in lamps.items()}
         for name in "power", "flow", "hot_leg", "cold_leg", "pressure":
             shown[f"mimic_{name}"] = (
-                f"{self.readings[name]:.{int(name == 'pressure')}f} {self.READINGS[name]}"
+                f"{self._sampled[name]:.{int(name == 'pressure')}f} {self.READINGS[name]}"
             )
         shown |= {f"room_light_{number}": 1.0 for number in range(1, _ROOM_LIGHTS + 1)}
         return shown | {f"mimic_pump_{pump}": shown[f"pump_{pump}_running"] for pump in self._speeds}
