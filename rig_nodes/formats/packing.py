@@ -129,7 +129,7 @@ def _write_marker(writer: CdrWriter, stamp: int, marker: Marker, action: int) ->
     writer.header(stamp, marker.frame)
     writer.string(marker.name)
     writer.raw(struct.pack("<3i", marker.id, marker.shape, action), 4)
-    writer.raw(struct.pack("<10d4f9x", *placement, *marker.color), 8)  # lives for ever, not frame-locked
+    writer.raw(struct.pack("<10d4f8x?", *placement, *marker.color, marker.locked), 8)  # lives for ever
     writer.sequence(points, "<f8", 3)
     writer.sequence(marker.colors, "<f4", 4)
     writer.raw(_NO_TEXTURE, 4)

@@ -40,6 +40,7 @@ class Marker:
     mesh: str = ""  # a package:// or file:// address
     frame: str = "world"
     id: int = 0
+    locked: bool = False  # it moves on with its frame
 
 
 def box(

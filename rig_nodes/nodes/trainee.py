@@ -3,12 +3,13 @@
 from collections import deque
 
 import numpy as np
-from sensor_msgs.msg import JointState, MultiDOFJointState
+from sensor_msgs.msg import JointState, Joy, MultiDOFJointState
 from std_msgs.msg import String
 from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
 
 from rig_nodes.formats.calibration import calibration_text
 from rig_nodes.formats.cdr import ENCAPSULATION
+from rig_nodes.formats.messages import read_controllers
 from rig_nodes.formats.packing import pack_joint_state, pack_string, pack_trackers
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.human import Calibration
@@ -74,6 +75,7 @@ class TraineeNode(RigNode):
         self.subscribe(String, "exercise", self._on_exercise, LATCHED)
         self.subscribe(JointState, "readings", self._on_readings)
         self.subscribe(Feedback, "pointer", self._on_pointer, EVENT)
+        self.subscribe(Joy, "joy", self._on_joy, depth=16)
         self.timer(rate, self._tick)
 
     def _on_exercise(self, message: String) -> None:
@@ -87,14 +89,23 @@ class TraineeNode(RigNode):
         if _stamp_in(data) not in self._sent:
             self._other_at, self._shown = self.now(), False
 
+    def _take_hands(self) -> None:
+        if self._other_at is not None and 0 <= self.now() - self._other_at < _YIELDING:
+            raise InputError("a tracked person has the hands, so clicks and keys do nothing")
+        self._shown = True
+
+    def _on_joy(self, message: Joy) -> None:
+        axes, buttons = read_controllers(message)
+        self._take_hands()
+        self._trainee.take_keys(axes, buttons)
+
     def _on_pointer(self, feedback: Feedback) -> None:
         control = self._console.control(feedback.marker_name.removeprefix("controls/"))
         point = np.array([getattr(feedback.mouse_point, axis) for axis in "xyz"])
         if not np.abs(point).max() < _FARTHEST:
             raise InputError("the pointer is not at a finite place")
-        if self._other_at is not None and 0 <= self.now() - self._other_at < _YIELDING:
-            raise InputError("a tracked person has the hands, so clicks do nothing")
-        self._shown, trainee, drag = True, self._trainee, self._drag
+        self._take_hands()
+        trainee, drag = self._trainee, self._drag
         if feedback.event_type == Feedback.MOUSE_DOWN:
             self._drag, trainee.steering = Drag(self._console, control, point), None
         elif feedback.event_type == Feedback.BUTTON_CLICK:

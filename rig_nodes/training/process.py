@@ -1,6 +1,6 @@
 """The machine behind a scene's panels. A new scene subclasses `Process` and adds a line to `PROCESSES`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 PROCESSES = {
     "none": "rig_nodes.training.process.Process",
     "plant": "rig_nodes.training.plant.Plant",
+    "jetpack": "rig_nodes.training.jetpack.rescue.Rescue",
 }
 
 ATTEMPT = "attempt"  # on the topic `readings`, it tells which attempt they belong to
@@ -53,6 +54,9 @@ class Process:
         from rig_nodes.training.trainee import Trainee
 
         return Trainee
+
+    def track(self, roles: Sequence[str], poses: np.ndarray) -> None:
+        """Offline, before each step: take the operator's (n, 7) tracker poses."""
 
     def carry(self, workcell: "Workcell") -> None:
         """Offline, before each step: tell the workcell how its frame moves, if that is a vehicle's."""

@@ -55,6 +55,7 @@ class Simulation:
         self.trackers, self.gloves = trainee.body.trackers(), trainee.body.gloves()
         self.cell.track(ROLES, self.trackers, period)
         self.cell.flex(FINGER_JOINTS, self.gloves.tolist(), period)
+        self.process.track(ROLES, self.trackers)
         self.process.carry(self.cell)
         self.cell.advance(period)
         self.process.faults = set(self.result.faults)

@@ -28,6 +28,8 @@ class Trainee:
     It does the steps of the given `roles`. Each of the `mistakes` is made once in every attempt.
     """
 
+    BODY = TraineeBody
+
     def __init__(
         self,
         console: Console,
@@ -42,7 +44,7 @@ class Trainee:
                 raise unknown_name("mistake", mistake, MISTAKES)
         self.console, self.period, self.roles = console, period, roles
         self.rng = np.random.default_rng(seed)
-        self.body = TraineeBody(console, self.rng, place, period, _NOISE)
+        self.body = self.BODY(console, self.rng, place, period, _NOISE)
         self.board: Result | None = None
         self.readings: Mapping[str, float] = {}
         self.steering: tuple[str, dict[str, float]] | None = (
@@ -67,6 +69,9 @@ class Trainee:
         """Work controls for the user. From then until the next attempt, it leaves the steps to the user."""
         self._requests.append(goals)
         self._guided = True
+
+    def take_keys(self, axes: np.ndarray, buttons: np.ndarray) -> None:
+        """Take the user's (2, 4) sticks and (2, 6) buttons, in a scene that gives them a meaning."""
 
     def tick(self) -> None:
         next(self._script)

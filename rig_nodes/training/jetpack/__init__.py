@@ -1,0 +1,1 @@
+"""The jet-pack self-rescue trainer."""
