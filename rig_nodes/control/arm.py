@@ -92,7 +92,7 @@ class Arm:
         self.lower, self.upper = skeleton.lower[self.indices], skeleton.upper[self.indices]
         self.endless = np.array([joint.kind == "continuous" for joint in joints])
         rated = [joint.velocity if joint.velocity > 0 else np.inf for joint in joints]
-        self.speed = np.min([limits.speed, rated, limits.acceleration * LONGEST_BRAKING], axis=0)
+        self.speed = np.minimum(np.minimum(limits.speed, rated), limits.acceleration * LONGEST_BRAKING)
         for name, angle, lower, upper in zip(self.joint_names, home, self.lower, self.upper, strict=True):
             if not lower <= angle <= upper:
                 raise InputError(f"home has {name} at {angle:g}; it must be from {lower:g} to {upper:g}")

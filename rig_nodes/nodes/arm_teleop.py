@@ -32,7 +32,7 @@ from rig_nodes.model.errors import InputError
 from rig_nodes.model.human import CONTROLLER_AXES, CONTROLLER_BUTTONS, FINGERS, SIDES
 from rig_nodes.model.rotations import pose_from_transform
 from rig_nodes.ros import qos
-from rig_nodes.ros.arms import ArmSettings
+from rig_nodes.ros.arms import ArmSettings, refuse_mixed_arms
 from rig_nodes.ros.markers import MarkerPublisher
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.qos import EVENT, LATCHED, STREAM
@@ -90,7 +90,7 @@ class ArmTeleop(RigNode):
         # Twice, so that a reliable publisher loses nothing and a best-effort one is heard as well.
         self.subscribe(Bool, "emergency_stop", self._on_stop, EVENT)
         self.create_subscription(Bool, "emergency_stop", self._on_stop, qos.profile(STREAM, publishing=False))
-        self._offer("enable", lambda: self._teleop.enable(self._seconds()))
+        self._offer("enable", self._enable)
         self._offer("disable", self._teleop.disable)
         self._offer("stop", self._teleop.stop)
         self._offer("reset", self._teleop.reset)
@@ -112,6 +112,10 @@ class ArmTeleop(RigNode):
             return self._teleop.state
 
         self.trigger(service, serve)
+
+    def _enable(self) -> None:
+        refuse_mixed_arms(self, self._settings)
+        self._teleop.enable(self._seconds())
 
     def _on_joint_state(self, message: JointState) -> None:
         positions = np.array(message.position, float)

@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable
 
 from rig_nodes.formats.arms import load_arm
+from rig_nodes.model.errors import InputError
 from rig_nodes.ros.node import RigNode
 
+_SIMULATOR = "arm_sim"
 _TOPICS = {
     "trajectory": ("joint_trajectory", "gripper_trajectory"),
     "position": ("position_commands", "gripper_commands"),
@@ -31,3 +33,19 @@ class ArmSettings:
         self.gripper = node.parameter("gripper", "", "The gripper controller's topic") or gripper
         self.wall = not node.get_parameter("use_sim_time").value
         self.seconds: Callable[[], float] = time.monotonic if self.wall else lambda: node.now() / 1e9
+
+
+def refuse_mixed_arms(node: RigNode, settings: ArmSettings) -> None:
+    """Raise InputError if the simulator shares its topics with a real arm, which would leap to its pose."""
+    sources = {
+        each.node_name for each in node.get_publishers_info_by_topic(node.resolve_topic_name(settings.states))
+    }
+    if _SIMULATOR not in sources:
+        return
+    for topic in map(node.resolve_topic_name, (settings.commands, settings.gripper)):
+        owner = topic.split("/")[-2]  # a controller listens on a topic under its own name
+        sources |= {each.node_name for each in node.get_subscriptions_info_by_topic(topic)} & {owner}
+    if others := sorted(sources - {_SIMULATOR}):
+        raise InputError(
+            f"{_SIMULATOR} shares the arm's topics with {others[0]}; for a real arm give arm:=real"
+        )

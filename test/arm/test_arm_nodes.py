@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.data import require
 
-require("rclpy")
+rclpy = require("rclpy")
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
@@ -17,9 +17,12 @@ from std_srvs.srv import Trigger
 from support.arms import preset_arm
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
+from visualization_msgs.msg import MarkerArray
 
 from rig_nodes.formats.messages import stamp_of
+from rig_nodes.formats.scenes import find_scene, read_scene
 from rig_nodes.ros import qos
+from rig_nodes.ros.scene_plan import plan_scene
 
 SOURCE = Path(__file__).parents[1] / "support/hand_source.py"
 ATTEMPTS = 8  # a busy machine can make a deadline pass, but never make one be kept
@@ -131,6 +134,15 @@ def test_positions_go_to_a_drivers_own_topics_and_any_publisher_can_stop_them(gr
     commands = graph.listen(Float64MultiArray, "/forward/commands", raw=True)
     mirrored = graph.listen(JointState, "/jaco/joint_states")
     graph.start(sys.executable, SOURCE)
+    controller = rclpy.create_node("forward", context=graph.context)
+    controller.create_subscription(Float64MultiArray, "~/commands", lambda _: None, 1)
+
+    def is_refused():
+        cell.call("disable")
+        return "shares the arm's topics with forward" in cell.call("enable").message
+
+    graph.wait_until(is_refused, "a real controller beside the simulator to bar enabling")
+    controller.destroy_node()
     cell.enable()
     cell.wait_for_motion()
     assert len(deserialize_message(graph.wait_until(lambda: commands)[0], Float64MultiArray).data) == 6
@@ -195,8 +207,6 @@ def test_the_simulator_rejects_and_counts_what_a_controller_would(graph):
 
 
 def test_the_scene_brings_the_jar_to_the_mouth(graph):
-    from visualization_msgs.msg import MarkerArray
-
     scene = graph.start_scene("jaco")
     props = graph.listen(MarkerArray, "/jaco/props", qos.STREAM, raw=True)
 
@@ -213,9 +223,13 @@ def test_the_scene_brings_the_jar_to_the_mouth(graph):
         graph.wait_until(graph.listen(MarkerArray, f"/jaco/{topic}", qos.STREAM, raw=True).__len__, topic)
 
 
-def test_a_real_arm_is_not_simulated_and_not_steered_by_the_script(graph):
-    scene = graph.start_scene("jaco", arm="real")
-    states = graph.listen(String, "/jaco/state", qos.LATCHED)
-    graph.wait_until(lambda: states and "never steers a real arm" in scene.log)
-    assert not scene.node_pid("arm_sim") and [state.data for state in states] == ["disabled"]
-    assert "no fresh joint states" in graph.call(Trigger, "/jaco/enable").message
+def test_real_differs_from_sim_only_in_who_plays_the_arm(tmp_path):
+    files = {}
+    for arm in "sim", "real":
+        plan = plan_scene(read_scene(find_scene("jaco")), {"arm": arm, "rviz": "false"}, tmp_path)
+        files[arm] = {node.label: node.parameter_file.read_text() for node in plan.nodes}
+    assert set(files["sim"]) - set(files["real"]) == {"jaco/arm_sim", "jaco/kinematics"}
+    assert [label for label, text in files["real"].items() if text != files["sim"][label]] == [
+        "jaco/arm_operator"
+    ]
+    assert "arm: real" in files["real"]["jaco/arm_operator"].replace('"', "")

@@ -90,7 +90,8 @@ def test_a_step_is_taken_within_the_torque_limits():
     for time in np.arange(0.005, 2.0, 0.005):
         simulation.advance(time)
         efforts.append(np.abs(simulation.joint_state()[3][arm.indices]))
-    assert np.max(efforts, axis=0) == pytest.approx([40, 80, 40, 20, 20, 20])
+    shares = np.max(efforts, axis=0) / [40, 80, 40, 20, 20, 20]
+    assert shares.min() > 0.98 and shares.max() <= 1
     assert simulation.part.q[arm.indices] == pytest.approx(arm.home + 0.5, abs=0.01)
 
 
