@@ -34,7 +34,7 @@ _BACKGROUND, _VENTILATION_LAG = 0.2, 90.0  # µSv/h; s
 _OIL_PRESSURE, _LEAST_OIL = 4.0, 2.5  # bar
 _STICK_DEAD_ZONE = 0.3
 _FLASH_PERIOD = 0.8  # s
-_ROOM_LIGHTS = 6  # lamps in the ceiling, which the plant keeps lit
+_ROOM_LIGHTS = 3  # lamps in the ceiling, which the plant keeps lit
 
 # Each alarm: its reading, and the bounds between which that is normal.
 ALARMS = {
