@@ -89,14 +89,18 @@ class Table:
 
     def _read_any(self, numbered: Iterable[tuple[int, str]], columns: Sequence[int]) -> Iterator[list[float]]:
         marks: set[str] = set()
+        needed = max(column for column, name in enumerate(self.names) if name) + 1
         for number, line in numbered:
             place, cells = f"{self.source}, line {number}", self._cells(line, number)
             if any(cell.strip() for cell in cells[len(self.names) :]):
                 cure = "if commas are decimal marks, separate the columns with semicolons"
                 raise InputError(f"{place}: {len(cells)} cells under {len(self.names)} headings; {cure}")
+            if len(cells) < needed:
+                cure = "mend or delete this line, and mark a missing value as NaN"
+                raise InputError(f"{place}: {len(cells)} cells under {needed} headings; {cure}")
             row = []
             for column in columns:
-                cell = cells[column].strip().lstrip("'") if column < len(cells) else ""
+                cell = cells[column].strip().lstrip("'")
                 if cell.lower() in _MISSING:
                     row.append(np.nan)
                     continue

@@ -27,6 +27,12 @@ _LANDMARK_RATE = 30.0
 
 
 @dataclass(frozen=True, eq=False)
+class Trackers:
+    track: TrackerTrack
+    unit: str | None  # of length, if the headings state it
+
+
+@dataclass(frozen=True, eq=False)
 class Landmarks:
     """One hand's landmarks. A frame in which it was not seen is NaN."""
 
@@ -34,7 +40,7 @@ class Landmarks:
     points: np.ndarray  # (frames, 21, 25 or 26, 3)
 
 
-def read_table(path: str | Path, rate: float | None, notes: list[str]) -> TrackerTrack | Landmarks:
+def read_table(path: str | Path, rate: float | None, notes: list[str]) -> Trackers | Landmarks:
     """Read either kind of table. `rate` in Hz replaces its times; what was assumed is added to `notes`."""
     wanted = (
         "time and <role>_x, _y, _z, _qx, _qy, _qz, _qw (trackers), or x0, y0, z0, x1 ... (hand landmarks)"
@@ -43,13 +49,13 @@ def read_table(path: str | Path, rate: float | None, notes: list[str]) -> Tracke
     return (_landmarks if _landmark_columns(table.names) else _trackers)(table, rate, notes)
 
 
-def _pose_columns(names: list[str]) -> dict[str, dict[str, int]]:
-    """Return, per tracker that has an x and a y, the column of each of its fields."""
-    found: dict[str, dict[str, int]] = {}
+def _pose_columns(names: list[str]) -> dict[str, dict[str, list[int]]]:
+    """Return, per tracker that has an x and a y, the columns of each of its fields."""
+    found: dict[str, dict[str, list[int]]] = {}
     for column, name in enumerate(names):
         if match := re.fullmatch(r"(.+?)_(?:pos_|position_)?(q?[xyz]|qw)", name.replace("_q_", "_q")):
             role = re.sub(r"^(l|r)(?:eft|ight)?_?(?=hand|foot|elbow|knee|$)", r"\1_", match[1]).rstrip("_")
-            found.setdefault(_OTHER_NAMES.get(role, role), {})[match[2]] = column
+            found.setdefault(_OTHER_NAMES.get(role, role), {}).setdefault(match[2], []).append(column)
     return {role: fields for role, fields in found.items() if len(fields) > 1}
 
 
@@ -63,27 +69,35 @@ def _landmark_columns(names: list[str]) -> list[int]:
     return [found[key] for key in sorted(found)] if len(found) >= 9 else []
 
 
-def _trackers(table: Table, rate: float | None, notes: list[str]) -> TrackerTrack:
+def _trackers(table: Table, rate: float | None, notes: list[str]) -> Trackers:
     trackers = _pose_columns(table.names)
     for role, fields in trackers.items():
         if role not in ROLES and "qw" in fields:
             raise unknown_name("tracker role", role, ROLES, table.source)
         if role in ROLES and (lacking := [field for field in POSE_FIELDS if field not in fields]):
             raise InputError(f"{table.source}: the column {role}_{lacking[0]} is missing; add it")
+        if role in ROLES and len(columns := max(fields.values(), key=len)) > 1:
+            both = " and ".join(table.names[column] for column in columns)
+            raise InputError(f"{table.source}: the columns {both} both mean the {role}; remove one tracker")
     roles = [role for role in ROLES if role in trackers]
     if not roles:
         raise unknown_name("tracker role", next(iter(trackers)), ROLES, table.source)
-    times, values = _timed(table, [trackers[role][f] for role in roles for f in POSE_FIELDS], rate, notes)
+    times, values = _timed(table, [trackers[role][f][0] for role in roles for f in POSE_FIELDS], rate, notes)
     poses = values.reshape(len(times), len(roles), 7)
-    lost = (
-        np.isnan(poses).any(-1) | ~poses[..., :3].any(-1) | (np.linalg.norm(poses[..., 3:], axis=-1) < 1e-6)
-    )
+    lengths = np.linalg.norm(poses[..., 3:], axis=-1)
+    lost = np.isnan(poses).any(-1) | ~poses[..., :3].any(-1) | (lengths == 0)
+    if (wrong := ~lost & ~((lengths > 0.5) & (lengths < 2))).any():
+        notes.append(f"left out {wrong.sum()} poses whose quaternion is far from length 1")
+        lost |= wrong
     poses[..., 3:] = unit(poses[..., 3:])
     poses[lost] = np.nan
     if lost.all():
-        raise InputError(f"{table.source}: no row holds a whole pose with a non-zero quaternion")
+        raise InputError(f"{table.source}: no row holds a whole pose with a quaternion of length 1")
     notes += [f"no row holds a whole pose of {role}" for role in np.array(roles)[lost.all(0)]]
-    return TrackerTrack(times, roles, poses)
+    units = {table.units[trackers[role][axis][0]].lower() for role in roles for axis in "xyz"} - {""}
+    if len(units) > 1:
+        raise InputError(f"{table.source}: the positions are in {' and '.join(sorted(units))}; use one unit")
+    return Trackers(TrackerTrack(times, roles, poses), next(iter(units), None))
 
 
 def _landmarks(table: Table, rate: float | None, notes: list[str]) -> Landmarks:
@@ -102,7 +116,7 @@ def _landmarks(table: Table, rate: float | None, notes: list[str]) -> Landmarks:
 def _timed(
     table: Table, columns: list[int], rate: float | None, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return increasing times and the rows of these columns. Of rows with one time, the last counts."""
+    """Return increasing times and the rows of these columns. Rows with one time are merged."""
     if rate is not None:
         values, _ = table.numbers(columns)
         return np.arange(len(values)) / rate, values
@@ -121,8 +135,15 @@ def _timed(
             f"{table.source}, line {lines[(steps < 0).argmax() + 1]}: time runs backward; sort the rows"
         )
     keep = np.append(steps > 0, True)
-    if keep.sum() < len(keep) / 2:
-        raise InputError(f"{table.source}: most rows repeat a time; save more digits, or give the rate")
+    overwritten = 0
+    for row in np.flatnonzero(~keep):
+        blank = np.isnan(values[row + 1])
+        overwritten += bool((~blank & ~np.isnan(values[row]))[1:].any())
+        values[row + 1, blank] = values[row, blank]
+    if overwritten > max(len(keep) / 4, 3):
+        raise InputError(f"{table.source}: many rows repeat a time; save more digits, or give the rate")
+    if overwritten:
+        notes.append(f"{overwritten} rows have the time of the next, which replaces them")
     time_unit = table.units[column].replace("µ", "u")
     if time_unit not in _SECONDS:
         usual = np.median(steps[steps > 0]) if keep.sum() > 1 else 0.0

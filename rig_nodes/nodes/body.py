@@ -39,7 +39,8 @@ class Body(RigNode):
         super().__init__("body")
         self._height = self.parameter("height", 0.0, "The person's height, m; 0 to measure it")
         self._mass = self.parameter("mass", 0.0, "The person's mass, kg; 0 for the calibration's or 75")
-        self._file = self.parameter("calibration", "", "A file that is loaded if it exists, and saved to")
+        file = self.parameter("calibration", "", "A file that is loaded if it exists, and saved to")
+        self._file = str(Path(file).expanduser()) if file else ""
         self._smooth = self.parameter("smooth", True, "Filter the trackers' jitter")
         self._output = self.publisher(JointState, "joint_states")
         self._description = self.publisher(String, "description", LATCHED)

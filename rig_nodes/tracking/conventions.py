@@ -8,6 +8,7 @@ from rig_nodes.model.rotations import matrix_from_quaternion, poses_to_ros
 from rig_nodes.tracking.options import UNITS, ReadOptions
 
 _CLEARLY_AHEAD = 0.05  # m
+_LOWEST_HEIGHT, _HIGHEST_HEIGHT = 0.3, 2.5  # m, of the highest tracker
 _TURN_FRAMES = 10
 _LARGEST_BODY = 3.0  # m between two trackers
 
@@ -42,13 +43,16 @@ def _guess_unit(positions: np.ndarray) -> str:
 
 def _guess_axes(trackers: dict[str, np.ndarray]) -> str:
     if "head" not in trackers:
+        _, y, z = np.max([_median(poses[:, :3]) for poses in trackers.values()], axis=0)
+        if _LOWEST_HEIGHT < y < _HIGHEST_HEIGHT and not _LOWEST_HEIGHT < z < _HIGHEST_HEIGHT:
+            raise InputError("y seems to be up, and there is no head to tell by; give the axes")
         return "ros"
     head = trackers["head"]
     lower = [trackers[role] for role in ("pelvis", "l_foot", "r_foot") if role in trackers]
     hands = [trackers[role] for role in ("l_hand", "r_hand") if role in trackers]
     upward = sum(_median(head[:, :3] - other[:, :3]) for other in lower or hands) + np.zeros(3)
     heights = _median(head[:, :3])
-    could_be_up = [0.3 < height < 2.5 for height in heights]
+    could_be_up = [_LOWEST_HEIGHT < height < _HIGHEST_HEIGHT for height in heights]
     by_posture = bool(lower) or could_be_up[1] == could_be_up[2]
     if not (upward[1] > abs(upward[2]) if by_posture else could_be_up[1]):
         return "ros"

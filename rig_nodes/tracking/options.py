@@ -38,6 +38,12 @@ class ReadOptions:
         if self.calibrate is not None and not 0 <= self.calibrate < 1e6:
             raise InputError(f"cannot calibrate on {self.calibrate:g} s; give the length of the T-pose")
 
+    def refuse(self, source: object, *names: str) -> None:
+        """Refuse the options that mean nothing for this kind of recording. ROS's axes are no change."""
+        for name in names:
+            if getattr(self, name) not in (None, "ros"):
+                raise InputError(f"{source}: '{name}' does not apply to this kind of recording; leave it out")
+
     def proportions(self, height: float = Proportions.height, **lengths: float) -> Proportions:
         """Return a body of the stated height and mass, or else of this height and the usual mass."""
         mass = Proportions.mass if self.mass is None else self.mass

@@ -10,7 +10,7 @@ from rig_nodes.formats.bag_files import is_bag
 from rig_nodes.formats.bags import read_bag
 from rig_nodes.formats.calibration import parse_calibration
 from rig_nodes.formats.operator import load_operator
-from rig_nodes.formats.tracker_tables import Landmarks, read_table
+from rig_nodes.formats.tracker_tables import Landmarks, Trackers, read_table
 from rig_nodes.kinematics.hands import HandFitter, leftness
 from rig_nodes.model.bone_names import side_of
 from rig_nodes.model.errors import InputError
@@ -50,26 +50,35 @@ def read_performance(path: str | Path, options: ReadOptions, notes: list[str]) -
     """
     suffix = Path(path).suffix.lower()
     if str(path) == SCRIPTED:
+        options.refuse(path, "axes", "up", "unit", "rate", "calibrate")
         trackers, gloves = scripted_operator(options.proportions())
         return Performance(
             Calibration(options.proportions()), trackers.only(options.trackers or SIX_TRACKERS), gloves
         )
     if suffix == ".bvh":
+        options.refuse(path, "axes", "calibrate")
         return _of_actor(read_actor(path, options, notes), options)
     if not Path(path).exists():
         raise InputError(f"{path}: no such file; check the path")
     if is_bag(path):
+        options.refuse(path, "axes", "up", "unit", "rate")
         return _of_bag(path, options, notes)
-    if suffix not in (".json", *_TABLES):
+    if suffix == ".json":
+        options.refuse(path, "axes", "up", "unit", "rate")
+        options = replace(options, axes="openxr")
+        content: Trackers | Landmarks = Trackers(read_aframe(path), "m")
+    elif suffix in _TABLES:
+        options.refuse(path, "up")
+        content = read_table(path, options.rate, notes)
+    else:
         raise InputError(
             f"{path}: not a kind of recording; give .bvh, a table ({', '.join(_TABLES)}), .json or a bag"
         )
-    content = read_aframe(path) if suffix == ".json" else read_table(path, options.rate, notes)
     try:
         if isinstance(content, Landmarks):
             return _of_landmarks(content, Path(path).stem, options, notes)
-        stated = replace(options, axes=options.axes or "openxr") if suffix == ".json" else options
-        return _sized(to_ros(content, stated, notes), None, options, notes)
+        stated = replace(options, unit=options.unit or content.unit)
+        return _sized(to_ros(content.track, stated, notes), None, options, notes)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

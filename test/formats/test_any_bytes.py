@@ -42,7 +42,7 @@ def aframe():
 
 
 def recording(path):
-    performance = read_performance(path, ReadOptions(axes="unity"), [])
+    performance = read_performance(path, ReadOptions(axes="unity" if path.suffix == ".csv" else None), [])
     assert not np.isinf(performance.trackers.poses).any()
 
 

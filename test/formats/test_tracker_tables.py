@@ -63,6 +63,25 @@ def test_other_axes_and_units_are_told_and_reported(tmp_path, axes, order, signs
     assert "axes" not in assert_reads_the_track(path, axes=axes)
 
 
+def test_a_unit_in_the_headings_is_obeyed(tmp_path):
+    path = table(tmp_path, lambda poses: poses / [0.0254, 0.0254, 0.0254, 1, 1, 1, 1])
+    path.write_text(re.sub(r"(_[xyz]),", r"\1 (in),", path.read_text()))
+    assert_reads_the_track(path)
+
+
+def test_rows_of_one_time_are_merged(tmp_path):
+    path = table(tmp_path)
+    header, *rows = (line.split(",") for line in path.read_text().splitlines())
+    halves = [half for row in rows for half in (row[:8] + [""] * 14, row[:1] + [""] * 7 + row[8:])]
+    path.write_text("\n".join(map(",".join, [header, *halves])))
+    assert_reads_the_track(path)
+
+
+def test_an_option_that_does_not_apply_is_refused(tmp_path):
+    with pytest.raises(rig.InputError, match="'up' does not apply"):
+        read_performance(table(tmp_path), ReadOptions(up="y"), [])
+
+
 def test_axes_that_cannot_be_told_are_refused(tmp_path):
     still = Rotation.identity(2).as_quat()
     places = {"head": [0, 1.6, 0], "l_hand": [-0.3, 0.9, 0], "r_hand": [0.3, 0.9, 0]}
@@ -70,6 +89,9 @@ def test_axes_that_cannot_be_told_are_refused(tmp_path):
         tmp_path / "t.csv", [0, 0.1], {r: np.hstack([[p, p], still]) for r, p in places.items()}
     )
     with pytest.raises(rig.InputError, match="unity or openxr"):
+        read_performance(path, ReadOptions(), [])
+    path.write_text(path.read_text().replace("head", "chest"))
+    with pytest.raises(rig.InputError, match="y seems to be up"):
         read_performance(path, ReadOptions(), [])
 
 
@@ -96,6 +118,9 @@ def test_blank_cells_and_zero_poses_are_lost_trackers(tmp_path):
             lambda text: text.replace(",", ";").replace("11.000000", "11,000"),
             "line 3.*mixes points and commas",
         ),
+        (lambda text: text.replace("\n11.000000,", "\n"), "line 3: 21 cells under 22"),
+        (lambda text: text.replace("l_hand", "hip").replace("r_hand", "waist"), "both mean the pelvis"),
+        (lambda text: text.replace("head_x", "head_x (yards)"), "unknown unit 'yards'"),
         (lambda text: text.splitlines()[0], "no rows"),
         (lambda text: "just words", "no header"),
     ],
