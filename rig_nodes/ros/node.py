@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType, JumpThreshold
 from rclpy.duration import Duration
-from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.event_handler import EventHandler, PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
@@ -54,6 +54,7 @@ class RigNode(Node):
         super().__init__(name, namespace=namespace)
         self.health = Health()
         self.finished = False
+        self._rare_events = qos.RareEvents()
         self._orders: dict[str, StampOrder] = {}
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.publisher(DiagnosticArray, "/diagnostics", depth=10)
@@ -258,6 +259,10 @@ class RigNode(Node):
         return explain
 
     def _report(self) -> None:
+        for waitable in self.waitables:
+            if isinstance(waitable, EventHandler):
+                waitable.callback_group = self._rare_events
+        self._rare_events.look()
         report = DiagnosticArray(status=[self.health.status(self.get_fully_qualified_name())])
         report.header.stamp = to_stamp(self.now())
         self._diagnostics.publish(report)

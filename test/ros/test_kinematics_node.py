@@ -132,6 +132,7 @@ def test_frames_go_on_when_simulated_time_jumps_back(graph, pendulum):
 
 def test_a_qos_mismatch_is_explained(graph, pendulum):
     node = graph.start_node("kinematics", urdf=pendulum)
+    graph.diagnostics("/operator/kinematics")
     graph.listen(TFMessage, "/tf", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
     graph.wait_until(lambda: "qos_overrides./tf.publisher.durability to transient_local" in node.log)
 
