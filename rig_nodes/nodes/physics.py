@@ -15,7 +15,7 @@ from rig_nodes.ros.qos import EVENT, LATCHED
 from rig_nodes.ros.run import run
 from rig_nodes.ros.stamps import SECOND
 from rig_nodes.training.arms import Arms
-from rig_nodes.training.panel_markers import PanelMarkers
+from rig_nodes.training.panel_markers import OUTPUT_GROUPS, PanelMarkers
 from rig_nodes.training.workcell import Workcell
 
 _LONGEST_CATCH_UP = 0.25  # s; time that a stalled node has missed beyond this is skipped
@@ -47,13 +47,13 @@ class Physics(RigNode):
         self._states = self.publisher(JointState, "panel_states", EVENT)
         self._controls = self.publisher(JointState, "controls", LATCHED)
         self._drawing = PanelMarkers(self._console)
-        self._fixed, self._moving, self._instruments, self._displays, self._ghosts = (
-            MarkerPublisher(self, f"panels/{name}", LATCHED)
-            for name in ("fixed", "moving", "instruments", "displays", "ghosts")
+        self._fixed, self._moving, self._ghosts = (
+            MarkerPublisher(self, f"panels/{name}", LATCHED) for name in ("fixed", "moving", "ghosts")
         )
+        self._outputs = {group: MarkerPublisher(self, f"panels/{group}", LATCHED) for group in OUTPUT_GROUPS}
         self._fixed.publish(self.now(), self._drawing.fixed())
         self._told = np.full(len(self._console.joint_names), np.inf)  # the positions last published
-        self._shown: dict[tuple[str, ...], object] = {}
+        self._shown: dict[str, object] = {}
         self._values: list[float] | None = None
         self._moved, self._had_ghosts = True, False
         self._advanced_at = self._told_at = self.now()
@@ -110,10 +110,10 @@ class Physics(RigNode):
         self.health.values["dropped contacts"] = self._cell.world.dropped_contacts
 
     def _draw_outputs(self) -> None:
-        for kinds, publisher in (("lamp", "gauge"), self._instruments), (("display",), self._displays):
-            if (look := self._drawing.look(kinds)) != self._shown.get(kinds):
-                self._shown[kinds] = look
-                publisher.publish(self.now(), self._drawing.outputs(kinds))
+        for group, publisher in self._outputs.items():
+            if (look := self._drawing.look(group)) != self._shown.get(group):
+                self._shown[group] = look
+                publisher.publish(self.now(), self._drawing.outputs(group))
 
     def _on_outputs(self, message: DiagnosticStatus) -> None:
         self._console.show({pair.key: pair.value for pair in message.values})

@@ -150,6 +150,17 @@ def test_a_needle_stands_upright_at_half_scale_and_any_text_stays_on_its_display
     assert (np.abs(text - (-0.3, 1.55)) < (0.15, 0.04)).all()
 
 
+def test_a_long_text_is_drawn_apart_from_what_changes_often():
+    console = Console([bench()])
+    drawing = PanelMarkers(console)
+    assert (len(drawing.outputs("displays")), len(drawing.outputs("pages"))) == (1, 0)
+    console.show({"message": "word " * 30})
+    assert (len(drawing.outputs("displays")), len(drawing.outputs("pages"))) == (0, 1)
+    before = drawing.look("pages"), drawing.look("instruments")
+    console.show({"flow": 3})
+    assert drawing.look("pages") == before[0] and drawing.look("instruments") != before[1]
+
+
 def test_moving_parts_carry_their_controls_name_and_follow_its_joint():
     console = Console([bench()])
     drawing = PanelMarkers(console)

@@ -18,6 +18,7 @@ _SLOWEST, _FASTEST, _EASING = (
     0.2,
 )  # m/s, m/s, and the time in which the rest of the way would be done
 _MOST_GIVE = 0.03  # m that a push may run ahead of its control before it is given up
+_PATIENCE = 0.5  # s
 
 
 def _point_at(
@@ -82,10 +83,15 @@ def push(hand: ScriptedHand, control: Control, goal: float, tolerance: float) ->
         point = [np.interp(progress, reached, coordinate) for coordinate in path.T]
         return transform(hand.pose[:3, :3], point + to_wrist)
 
-    progress, speed = 0.0, _SLOWEST
+    progress, speed, waited = 0.0, _SLOWEST, 0.0
     while (left := way * (goal - q[channel.at])) > tolerance and progress < reached[-1]:
         if (progress - way * (q[channel.at] - start)) * arm > _MOST_GIVE:
-            break
+            waited += hand.period  # the news of the control may only be late
+            if waited > _PATIENCE:
+                break
+            yield
+            continue
+        waited = 0.0
         speed = min(max(left * arm / _EASING, _SLOWEST), speed + hand.period, _FASTEST)
         progress += speed * hand.period / arm
         hand.pose = finger_at(progress)
