@@ -178,9 +178,8 @@ def gait_cycle(results: Results) -> Figure:
 def floor_plan(results: Results) -> Figure:
     """Draw the paths over the floor from above. A treadmill's belt is unrolled."""
     study, kinetics = results.study, results.study.kinetics
-    frames = slice(
-        *np.searchsorted(study.times, study.times[0] + np.array([0, 6 if study.belt.any() else 60]))
-    )
+    seconds = 6 / max(float(np.linalg.norm(study.belt, axis=1).mean()), 0.1)
+    frames = slice(0, max(int(np.searchsorted(study.times, study.times[0] + seconds)), 2))
     unrolled = -np.cumsum(study.belt[frames] * np.gradient(study.times[frames])[:, None], axis=0)[:, :2]
     path = kinetics.center[frames, :2] + unrolled
     order = slice(None, None, 1 if np.ptp(path[:, 0]) >= np.ptp(path[:, 1]) else -1)

@@ -14,7 +14,7 @@ from rig_nodes.formats.avatar import is_operator
 from rig_nodes.model.human import SIDES
 from rig_nodes.model.skeleton import Joint
 
-_MOST_ROWS, _MOST_PANELS = 40, 16
+_MOST_ROWS, _MOST_PANELS = 15, 16
 _TITLES = {
     "floating": "Floating",
     "spin_in_air": "A turn in mid-air",

@@ -76,7 +76,7 @@ def stand(
             table, here, velocities[frame], math.hypot(velocity[0], velocity[1]), planted, lowest
         )
         result[CLEARANCE] = lowest.min()
-        if best < 0 or (planted[best] <= 0.0 and force[2] < _FALLING * weight):
+        if best < 0 or force[2] <= (0.0 if planted[best] > 0.0 else _FALLING * weight):
             continue
         planted[best] = max(planted[best], 1e-3)  # something must carry the body, even if it slides
 
@@ -208,7 +208,7 @@ def _share_wrench(
         if share > 0.0:
             own = v.scale(v.load(supports, k, PRESSURE), 1.0 / share)
             inward = v.scale(v.sub(pressure, own), force[2] / (_PIVOT * max(center[2], 0.5)))
-            push = v.scale(v.add(force, inward), share if force[2] > 0.0 else 0.0)
+            push = v.scale(v.add(force, inward), share)
             twist -= v.cross(v.sub(own, center), push)[2]
             v.store(supports, k, PRESSURE, own)
             v.store(supports, k, FORCE, push)

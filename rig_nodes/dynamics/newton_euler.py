@@ -10,11 +10,15 @@ from typing import Any
 import numpy as np
 
 from rig_nodes.dynamics import bodies as b
+from rig_nodes.dynamics import lanes
 from rig_nodes.dynamics import spatial as s
-from rig_nodes.dynamics.lanes import LANES, get, put
+from rig_nodes.dynamics.lanes import LANES
 from rig_nodes.model import vectors as v
 from rig_nodes.model.compiled import inline, kernel
 from rig_nodes.model.vectors import Mat3, Vec3
+
+get: Any = lanes.get  # an intrinsic is declared with one more argument than it is called with
+put: Any = lanes.put
 
 # The work array holds these for the world and then for each body, and after them each body's sine and cosine.
 _SPIN, _SPIN_RATE, _ACCELERATION, _ROTATION, _POSITION, _FORCE, _MOMENT, _STRIDE = 0, 3, 6, 9, 18, 21, 24, 27

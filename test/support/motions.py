@@ -24,7 +24,7 @@ def standing(seconds=3.0, rate=100, **angles):
     """Return the operator standing still on the floor."""
     operator = load_operator()
     pose = operator.neutral(angles)
-    pose[2] = -link_poses(operator, pose)[operator.link_index("l_heel"), 2, 3]
+    pose[2] = -link_poses(operator, pose)[operator.link_index("r_heel"), 2, 3]
     times = np.arange(0, seconds, 1 / rate)
     return Motion(operator, times, np.tile(pose, (len(times), 1)))
 
