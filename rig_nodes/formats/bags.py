@@ -155,7 +155,7 @@ def _stamps_are_sound(*topics: np.ndarray) -> bool:
     )
 
 
-def _table(nanoseconds: np.ndarray, samples: list[_Sample]) -> tuple[np.ndarray, list[str], np.ndarray]:
+def _table(nanoseconds: np.ndarray, samples: Sequence[_Sample]) -> tuple[np.ndarray, list[str], np.ndarray]:
     """Return increasing times, every name, and (frames, names, ...) values. Equal times share a frame."""
     times, frames = np.unique(nanoseconds, return_inverse=True)
     layouts = dict.fromkeys(tuple(names) for names, _ in samples)
