@@ -65,6 +65,9 @@ class Driver:
         if kind not in self._handlers:
             raise unknown_name("command", kind, self._handlers)
 
+    def is_a_stop(self, command: dict[str, Any]) -> bool:
+        return command["type"] == "button" and self._view.panels.stops(command.get("label"))
+
     def obey(self, command: dict[str, Any], browser: Reader) -> None:
         with self._lock:
             self._handlers[command["type"]](command, browser)

@@ -57,6 +57,7 @@ class Panels:
         self._inbox = Inbox(node)
         services = {CALIBRATE: "calibrate", **buttons}
         self._clients = {label: node.create_client(Trigger, name) for label, name in services.items()}
+        self._stopping = {label for label, name in buttons.items() if name.endswith(("/stop", "/disable"))}
         self._calls: dict[str, Future] = {}
 
     def discover(self) -> None:
@@ -78,6 +79,10 @@ class Panels:
         self._inbox.close_all()
         for topic in self._texts.values():
             self._feed.remove(("text", topic))
+
+    def stops(self, label: Any) -> bool:
+        """Say whether a button only stops something, so that anyone may press it at any time."""
+        return isinstance(label, str) and label in self._stopping
 
     def press(self, label: Any, browser: Reader) -> None:
         """Call a button's service, and tell the browser its answer."""

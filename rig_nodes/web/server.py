@@ -17,6 +17,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from rig_nodes.model.errors import InputError
 from rig_nodes.web import vendor
 from rig_nodes.web.access import Access
+from rig_nodes.web.commands import Lateness
 from rig_nodes.web.driver import Driver
 from rig_nodes.web.feed import Feed, Reader
 from rig_nodes.web.seat import Seat
@@ -160,10 +161,16 @@ class Server:
         if command["type"] == "seen":
             browser.acknowledge()
         elif command["type"] == "ping":
+            with contextlib.suppress(InputError):  # it only teaches the usual delay
+                browser.lateness.of(command, time.monotonic())
             with contextlib.suppress(ConnectionError):
                 await browser.connection.send_str("pong")
+        elif self._driver.is_a_stop(command):
+            self._driver.obey(command, browser.reader)
         else:
             self._driver.check_offered(command["type"])
+            if command["type"] in ("button", "pointer") and command.get("event") != "up":
+                browser.lateness.of(command, time.monotonic())
             if self._seat.claim(browser.reader):
                 self._driver.obey(command, browser.reader)
             else:
@@ -177,6 +184,7 @@ class _Browser:
         self, connection: web.WebSocketResponse, feed: Feed, loop: asyncio.AbstractEventLoop
     ) -> None:
         self.connection = connection
+        self.lateness = Lateness()
         self._loop = loop
         self._news = asyncio.Event()
         self._unseen = 0

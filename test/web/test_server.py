@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import ssl
+import time
 
 import pytest
 from support.browser import page_address
@@ -26,7 +27,7 @@ RED = (1.0, 0.0, 0.0, 1.0)
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     with Graph(tmp_path_factory.mktemp("server")) as graph:
-        node = graph.start_node("web", port=0, diagnostics_rate=10.0)
+        node = graph.start_node("web", port=0, diagnostics_rate=10.0, buttons=["halt/stop", "halt/go"])
         graph.address = page_address(graph, node)
         yield graph
         assert node.interrupt() == 0
@@ -134,6 +135,19 @@ def test_one_client_drives_and_leaving_releases_its_buttons(served, clients):
         lambda: trackers[-1].transforms[0].translation.z == 2,
         repeat=lambda: second.send("tracking", **head_at(2)),
     )
+
+
+def test_a_watcher_may_stop_however_late_but_a_late_button_is_dropped(served, clients):
+    driver, watcher = clients(), clients()
+    served.wait_until(
+        lambda: driver.receive().get(("seat",), {}).get("driving"),
+        repeat=lambda: driver.send("tracking", **head_at(1)),
+    )
+    watcher.send("ping")
+    watcher.send("button", label="Stop", time=time.monotonic() - 60)
+    served.wait_until(lambda: watcher.receive().get(("notice",), {}).get("text", "").startswith("Stop"))
+    watcher.send("button", label="Go", time=time.monotonic() - 60)
+    served.wait_until(lambda: "late" in served.diagnostics("/operator/web").get("browser last drop", ""))
 
 
 def test_a_silent_driver_is_released_and_then_replaced(served, clients):

@@ -58,13 +58,14 @@ export class Link {
   }
 
   send(type, fields = {}) {
-    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify({ type, ...fields }));
+    if (this.#socket?.readyState !== WebSocket.OPEN) return;
+    this.#socket.send(JSON.stringify({ type, time: performance.now() / 1000, ...fields }));
   }
 
   /** Send one sample of a stream. It is skipped rather than queued behind older ones. */
   stream(type, fields) {
     if (this.#socket?.bufferedAmount > MOST_UNSENT_BYTES) return;
-    this.send(type, { time: performance.now() / 1000, ...fields });
+    this.send(type, fields);
   }
 
   /** Ask for more. Call it once a frame is drawn, so that the node sends no faster than we draw. */
