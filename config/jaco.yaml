@@ -7,7 +7,7 @@ scene:
         description: sim starts the simulator; real leaves its topics to the arm's own driver
         default: sim
         choices: [sim, real]
-        sets: [/jaco/arm_operator.arm]
+        sets: [/jaco/arm_teleop.arm, /jaco/arm_operator.arm]
       preset:
         description: jaco, gen3, ur5, panda, or an arm file
         sets: [/jaco/arm_teleop.preset, /jaco/arm_sim.preset]
@@ -23,14 +23,14 @@ scene:
         choices: [trajectory, position]
         sets: [/jaco/arm_teleop.output, /jaco/arm_sim.output]
       states:
-        description: The topic of the arm's joint states
-        sets: [/jaco/arm_teleop.states, /jaco/arm_sim.states]
+        description: The topic of a real arm's joint states
+        sets: [/jaco/arm_teleop.states]
       commands:
-        description: The arm controller's topic
-        sets: [/jaco/arm_teleop.commands, /jaco/arm_sim.commands]
+        description: A real arm's controller topic
+        sets: [/jaco/arm_teleop.commands]
       gripper:
-        description: The gripper controller's topic
-        sets: [/jaco/arm_teleop.gripper, /jaco/arm_sim.gripper]
+        description: A real gripper's controller topic
+        sets: [/jaco/arm_teleop.gripper]
       scale:
         description: The tool's travel for the hand's
         type: number

@@ -143,14 +143,16 @@ class Gate:
         self.q, self.velocity = np.zeros(len(arm.links)), np.zeros(len(arm.links))
         self.anchor(arm.home)
 
-    def anchor(self, q: np.ndarray) -> None:
+    def anchor(self, q: np.ndarray, since: float = -math.inf) -> None:
         """Take the arm as resting at `q`."""
         self.q[:], self.velocity[:] = q, 0.0
-        self.plan, self.braking, self._began = np.zeros((6, len(self.q))), _SHORTEST_BRAKING, -math.inf
+        self.plan, self.braking = np.zeros((6, len(self.q))), _SHORTEST_BRAKING
+        self._began = since - LEAD - self.braking - _ROUNDING
         self.plan[:START_VELOCITY] = self.q
         self._floors = np.minimum(self._arm.clearances(self.q), PAD)
         self._before = self.plan, self.braking, self._began, self._floors
         self._now = -math.inf
+        self._easing: np.ndarray | None = None  # the set point less the pose, when it began to be eased
 
     @property
     def rests_at(self) -> float:
@@ -160,6 +162,23 @@ class Gate:
     def advance(self, now: float) -> None:
         self._now = now
         _sample(self.plan, self.braking, max(now - self._began, 0.0), self.q, self.velocity)
+        if self._easing is not None and now < self.rests_at:
+            left = (self.rests_at - now) / (LEAD + self.braking)
+            self.q += self._easing * left**2 * (3 - 2 * left)
+
+    def ease_to(self, q: np.ndarray) -> Command:
+        """Bring a set point at rest back to the arm, which stands at `q`, within the joints' limits.
+
+        The trajectory has only its end, so it is as gentle if the controller's set point is there already.
+        """
+        arm, now, gap = self._arm, self._now, self.q - q
+        seconds = np.maximum(
+            1.5 * np.abs(gap) / arm.speed, np.sqrt(6 * np.abs(gap) / arm.limits.acceleration)
+        )
+        self.anchor(q)
+        self._began, self._easing, self.braking = now, gap, float(seconds.max())
+        self.advance(now)
+        return Command((LEAD + self.braking,), q[None].copy(), np.zeros((1, len(q))))
 
     def turn(self, angles: np.ndarray) -> None:
         """Add whole turns to the continuous joints, which moves nothing."""
@@ -178,6 +197,7 @@ class Gate:
         if verdict == PASSED:
             self._before = self.plan, self.braking, self._began, self._floors
             self.plan, self.braking, self._began, self._floors = plan, braking, self._now, floors
+            self._easing = None
         return verdict
 
     def trajectory(self) -> Command:

@@ -13,6 +13,7 @@ from rig_nodes.model.errors import InputError
 _TIMEOUT = 0.1  # s
 _STILL, _STILL_TIME = 0.003, 0.1  # rad or m, within which the joints stay for this many seconds
 _LARGEST = 1e5  # rad or m
+_BEYOND_RANGE = 0.02  # rad or m by which a joint may exceed its range
 
 
 @kernel
@@ -48,7 +49,7 @@ class Measurement:
     def read(
         self, now: float, stamp: float, names: Sequence[str], positions: np.ndarray
     ) -> tuple[bool, np.ndarray]:
-        """Take a joint state. Return whether it is news of the arm, and any fingers' positions."""
+        """Take a joint state. Return whether it is news of the arm, and the fingers' positions."""
         if positions.shape != (len(names),):
             raise InputError(f"{len(names)} names but {positions.size} positions")
         if names != self._names:
@@ -68,6 +69,16 @@ class Measurement:
     def is_still(self) -> bool:
         return self.freshness.seen_at - self._resting_since >= _STILL_TIME
 
+    def out_of_range(self) -> str:
+        """Describe a joint that lies outside the URDF's range, if one does."""
+        arm, q = self._arm, self.q
+        excess = np.maximum(arm.lower - q, q - arm.upper)
+        j = int(excess.argmax())
+        if excess[j] <= _BEYOND_RANGE:
+            return ""
+        limits = f"{arm.lower[j]:.3f} to {arm.upper[j]:.3f}"
+        return f"{arm.joint_names[j]} at {q[j]:.3f}, outside its range of {limits}"
+
     def _learn(self, names: Sequence[str]) -> None:
         places = {name: i for i, name in enumerate(names)}
         if len(places) != len(names):
@@ -77,5 +88,5 @@ class Measurement:
             raise InputError(f"{', '.join(missing)} missing; one message must hold all of the arm's joints")
         fingers = self._arm.gripper.joints if self._arm.gripper else ()
         self._places = np.array([places[name] for name in self._arm.joint_names if name in places], int)
-        self._finger_places = np.array([places[name] for name in fingers if name in places], int)
+        self._finger_places = np.array([places[name] for name in fingers if places.keys() >= {*fingers}], int)
         self._names = list(names)

@@ -26,7 +26,7 @@ _STREAM_STALL = 0.03  # between streamed positions, after which the arm has stop
 
 _GRIP_ON, _GRIP_OFF = 0.6, 0.4
 _SAG = 0.01  # rad or m. A resting arm this near to its last command goes on from that, or it would creep.
-_BEYOND_RANGE = 0.02  # rad or m by which a measured joint may exceed its range
+_BELIEVABLE = 3.0  # following errors between set point and arm; beyond them the measurement is in doubt
 
 
 class Teleop:
@@ -51,7 +51,7 @@ class Teleop:
         self._drag_point: np.ndarray | None = None
         self._followed_at = self._now = self._stepped_at = -math.inf
         self._on_plan = self._anchored = False  # the arm is known to be on the gate's plan; it ever was
-        self._braking = True
+        self._braking, self._pushing = True, False
         self._pressed_stops: set[str] = set()
         self._still, self._sag = np.zeros(len(arm.links)), np.full(len(arm.links), _SAG)
         self._sent = arm.home.copy()
@@ -70,11 +70,9 @@ class Teleop:
             stream.recalibrate()
         if not self.measurement.freshness.is_fresh(now):
             raise InputError(f"no fresh joint states name {', '.join(self.arm.joint_names)}; start the arm")
-        if fault := self._out_of_range():
+        if fault := self.measurement.out_of_range():
             raise InputError(f"{fault}; check that the URDF is this arm's")
-        self._grip_is_new = self._on_plan = self._anchored = False
-        if self.gripper:
-            self.gripper.forget()
+        self._grip_is_new = self._on_plan = False
         self._leave(HOLDING, "the clutch is released")
 
     def disable(self) -> None:
@@ -105,7 +103,7 @@ class Teleop:
         self._tick(now)
         is_news, fingers = self.measurement.read(now, stamp, names, positions)
         if self.gripper and len(fingers):
-            self.gripper.measure(fingers)
+            self.gripper.measure(now, fingers)
         if not is_news:
             return
         arm, gate, q = self.arm, self.gate, self.measurement.q
@@ -176,11 +174,13 @@ class Teleop:
         self._tick(now)
         gate, last_step, self._stepped_at = self.gate, self._stepped_at, now
         if self._streaming and now - last_step > _STREAM_STALL and last_step < gate.rests_at:
-            gate.anchor(self._sent)
+            gate.anchor(self._sent, last_step)
             self._on_plan = False
             if self.mode == FOLLOWING:
                 self._leave(HOLDING, "the commands came late")
         gate.advance(now)
+        if (easing := self._stop_pushing(now)) and not self._streaming:
+            return easing, None
         if self.mode in (HOLDING, FOLLOWING):
             self._decide(now)
 
@@ -271,25 +271,34 @@ class Teleop:
     def _engage(self, now: float) -> bool:
         gate, q = self.gate, self.measurement.q
         if not self._is_on_plan(now):
-            if fault := self._out_of_range():
+            if fault := self.measurement.out_of_range():
                 self.stop(fault)
                 return False
             if not self._anchored or worst_error(self.arm.joints, q, gate.q, self._sag)[1] > 1:
                 gate.anchor(q)
                 gate.advance(now)
-        self._on_plan = self._anchored = True
+        self._on_plan = self._anchored = self._pushing = True
         self.clutch.engage(self.arm.tool_pose(gate.plan[END]))
         self.mode = FOLLOWING
         return True
 
-    def _out_of_range(self) -> str:
-        arm, q = self.arm, self.measurement.q
-        excess = np.maximum(arm.lower - q, q - arm.upper)
-        j = int(excess.argmax())
-        if excess[j] <= _BEYOND_RANGE:
-            return ""
-        limits = f"{arm.lower[j]:.3f} to {arm.upper[j]:.3f}"
-        return f"{arm.joint_names[j]} at {q[j]:.3f}, outside its range of {limits}"
+    def _stop_pushing(self, now: float) -> Command | None:
+        """Once a motion has ended short of its set point, as against an obstacle, bring that to the arm."""
+        gate, measurement, states = self.gate, self.measurement, self.measurement.freshness
+        if (
+            not gate.rests_at < now < gate.rests_at + _LONG_HOLD
+            or self.mode == FOLLOWING
+            or not self._pushing
+        ):
+            return None
+        if not (states.is_fresh(now) and states.steady_since <= self._followed_at and measurement.is_still):
+            return None
+        self._pushing = worst_error(self.arm.joints, measurement.q, gate.q, self._sag)[1] > 1
+        share = worst_error(self.arm.joints, measurement.q, gate.q, self.arm.limits.following_error)[1]
+        if not self._pushing or share > _BELIEVABLE or measurement.out_of_range():
+            return None
+        self._on_plan, self._pushing = False, self._streaming  # a stream that stalls begins again
+        return gate.ease_to(measurement.q)
 
     def _leave(self, mode: str, reason: str) -> None:
         self.mode, self.reason, self._drag_point = mode, reason, None

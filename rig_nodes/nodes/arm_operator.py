@@ -34,7 +34,7 @@ class ArmOperator(RigNode):
         arm = self.parameter("arm", "sim", "With real, the operator only stands by", choices=("sim", "real"))
         self._operator = JarOperator(self.parameter("seed", 0, "Sets the pace and the aim", minimum=0))
         self._trackers = self.publisher(MultiDOFJointState, f"{namespace}/trackers")
-        self._controllers = self.publisher(Joy, f"{namespace}/controllers")
+        self._controllers = self.publisher(Joy, f"{namespace}/controllers") if arm == "sim" else None
         self._skeleton: Skeleton | None = None
         self._q: np.ndarray | None = None
         self._jar, self._jar_seen_at = np.eye(4), -math.inf
@@ -44,7 +44,7 @@ class ArmOperator(RigNode):
         if arm == "real":
             self.get_logger().warning("the scripted operator never steers a real arm; choose another input")
         else:
-            self._enable = self.create_client(Trigger, "enable")
+            self._enable = self.create_client(Trigger, "enable_simulated")
             follower.start(self._on_skeleton, self._on_pose)
             self.subscribe(MarkerArray, "props", self._on_props)
             self.subscribe(String, "state", self._on_state, LATCHED)
@@ -82,7 +82,8 @@ class ArmOperator(RigNode):
         operator, before, now = self._operator, self._played_at, self.now()
         self._played_at = now
         operator.update(min(max((now - before) / 1e9, 0.0), _LONGEST_STEP), self._look())
-        self._controllers.publish(pack_joy(now, operator.axes, operator.buttons))
+        if self._controllers:
+            self._controllers.publish(pack_joy(now, operator.axes, operator.buttons))
         self._trackers.publish(pack_trackers(now, SIX_TRACKERS, operator.trackers))
         self.health.values.update(doing=operator.doing, sips=operator.sips)
 

@@ -4,10 +4,12 @@ import gc
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rclpy.duration import Duration
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState, Joy, MultiDOFJointState
 from std_msgs.msg import Bool, Float64MultiArray, String
@@ -15,7 +17,7 @@ from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
 
 from rig_nodes.control.arm import Arm
-from rig_nodes.control.teleop import FOLLOWING, STOPPED, Teleop
+from rig_nodes.control.teleop import FOLLOWING, HOLDING, STOPPED, Teleop
 from rig_nodes.formats.arm_messages import pack_pose, pack_positions, pack_trajectory
 from rig_nodes.formats.arms import load_arm
 from rig_nodes.formats.messages import (
@@ -32,7 +34,7 @@ from rig_nodes.model.errors import InputError
 from rig_nodes.model.human import CONTROLLER_AXES, CONTROLLER_BUTTONS, FINGERS, SIDES
 from rig_nodes.model.rotations import pose_from_transform
 from rig_nodes.ros import qos
-from rig_nodes.ros.arms import ArmSettings, refuse_mixed_arms
+from rig_nodes.ros.arms import ArmSettings, mix_up
 from rig_nodes.ros.markers import MarkerPublisher
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.qos import EVENT, LATCHED, STREAM
@@ -41,6 +43,7 @@ from rig_nodes.ros.stamps import SECOND
 from rig_nodes.training.arm.display import TARGET, Display
 
 _SOURCES_AT_ONCE = 8
+_GRAPH_RATE = 5.0  # Hz
 _SHORTEST_STEP = 0.003  # s; a faster tracker does not make more commands
 _LATEST_SEND = 0.005  # s after its making, beyond which a trajectory no longer fits the arm's motion
 _LIFESPAN = 0.04  # s for which a lost command is sent again
@@ -55,6 +58,14 @@ class ArmTeleop(RigNode):
         self._settings = settings = ArmSettings(self)
         self._seconds, arm = settings.seconds, settings.arm
         operator = self.parameter("operator", "/operator", "The operator's namespace").rstrip("/")
+        simulated = (
+            self.parameter("arm", "real", "Only sim lets a script enable it", choices=("sim", "real"))
+            == "sim"
+        )
+        if simulated and settings.is_rewired:
+            raise InputError("states, commands and gripper name a real arm's topics; add arm:=real")
+        controllers = self.resolve_topic_name(f"{operator}/controllers")
+        self._mix_up = partial(mix_up, self, settings, controllers, simulated)
         self._side = self.parameter("hand", "r", "The hand that steers", choices=SIDES)
         clutch = self.parameter("clutch", self._side, "The hand whose grip is the clutch", choices=SIDES)
         self._clutch = SIDES.index(clutch)
@@ -84,18 +95,26 @@ class ArmTeleop(RigNode):
 
         self.subscribe(JointState, settings.states, self._on_joint_state, depth=3)
         self.subscribe(MultiDOFJointState, f"{operator}/trackers", self._on_trackers, depth=_SOURCES_AT_ONCE)
-        self.subscribe(Joy, f"{operator}/controllers", self._on_controllers, depth=_SOURCES_AT_ONCE)
+        self.subscribe(Joy, controllers, self._on_controllers, depth=_SOURCES_AT_ONCE)
         self.subscribe(JointState, f"{operator}/gloves", self._on_gloves, depth=_SOURCES_AT_ONCE)
         self.subscribe(Feedback, f"{operator}/pointer", self._on_pointer, EVENT)
-        # Twice, so that a reliable publisher loses nothing and a best-effort one is heard as well.
-        self.subscribe(Bool, "emergency_stop", self._on_stop, EVENT)
-        self.create_subscription(Bool, "emergency_stop", self._on_stop, qos.profile(STREAM, publishing=False))
+        # Thrice, so that a reliable publisher loses nothing, and best-effort and latched ones are heard too.
+        self.subscribe(Bool, "emergency_stop", self._on_stop, STREAM)
+        for delivery in EVENT, LATCHED:
+            profile, quiet = (
+                qos.profile(delivery, publishing=False),
+                SubscriptionEventCallbacks(use_default_callbacks=False),
+            )
+            self.create_subscription(Bool, "emergency_stop", self._on_stop, profile, event_callbacks=quiet)
+        if simulated:
+            self._offer("enable_simulated", self._enable)
         self._offer("enable", self._enable)
         self._offer("disable", self._teleop.disable)
         self._offer("stop", self._teleop.stop)
         self._offer("reset", self._teleop.reset)
         self._watchdog = self.timer(rate, self._step, wall=settings.wall)
         self.timer(self.rate("display_rate", 30.0, "Markers and state"), self._show, wall=True)
+        self.timer(_GRAPH_RATE, self._watch_graph, wall=True)
         gc.freeze()  # a full collection of everything imported would take longer than a step
 
     def _command_publisher(self, topic: str) -> Publisher:
@@ -114,8 +133,14 @@ class ArmTeleop(RigNode):
         self.trigger(service, serve)
 
     def _enable(self) -> None:
-        refuse_mixed_arms(self, self._settings)
+        if fault := self._mix_up():
+            raise InputError(f"found {fault}")
         self._teleop.enable(self._seconds())
+
+    def _watch_graph(self) -> None:
+        if self._teleop.mode in (HOLDING, FOLLOWING) and (fault := self._mix_up()):
+            self._teleop.stop(fault)
+            self._step()
 
     def _on_joint_state(self, message: JointState) -> None:
         positions = np.array(message.position, float)
@@ -181,7 +206,7 @@ class ArmTeleop(RigNode):
             self._commands.publish(pack_positions(command))
         elif command:
             message = pack_trajectory(arm.joint_names, command)
-            if self._seconds() - now < _LATEST_SEND:
+            if self._seconds() - now < _LATEST_SEND or len(command.times) == 1:  # easing fits at any time
                 self._commands.publish(message)
             else:
                 teleop.retract()

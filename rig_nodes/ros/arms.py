@@ -1,13 +1,13 @@
 """The parameters that `arm_teleop` and `arm_sim` share, so that one can stand in for the other's arm."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from rig_nodes.formats.arms import load_arm
-from rig_nodes.model.errors import InputError
 from rig_nodes.ros.node import RigNode
 
-_SIMULATOR = "arm_sim"
+_SIMULATOR, _SCRIPT = "arm_sim", "arm_operator"
 _TOPICS = {
     "trajectory": ("joint_trajectory", "gripper_trajectory"),
     "position": ("position_commands", "gripper_commands"),
@@ -31,21 +31,24 @@ class ArmSettings:
         commands, gripper = _TOPICS[output]
         self.commands = node.parameter("commands", "", "The arm controller's topic") or commands
         self.gripper = node.parameter("gripper", "", "The gripper controller's topic") or gripper
+        self.is_rewired = (self.states, self.commands, self.gripper) != ("joint_states", commands, gripper)
         self.wall = not node.get_parameter("use_sim_time").value
         self.seconds: Callable[[], float] = time.monotonic if self.wall else lambda: node.now() / 1e9
 
 
-def refuse_mixed_arms(node: RigNode, settings: ArmSettings) -> None:
-    """Raise InputError if the simulator shares its topics with a real arm, which would leap to its pose."""
-    sources = {
-        each.node_name for each in node.get_publishers_info_by_topic(node.resolve_topic_name(settings.states))
-    }
-    if _SIMULATOR not in sources:
-        return
+def mix_up(node: RigNode, settings: ArmSettings, controllers: str, simulated: bool) -> str:
+    """Describe how the simulator or the scripted operator could reach a real arm, if the graph allows it."""
+    sources = _names(node.get_publishers_info_by_topic(node.resolve_topic_name(settings.states)))
+    if not simulated and _SCRIPT in _names(node.get_publishers_info_by_topic(controllers)):
+        return f"the scripted operator on {controllers}, who must not steer a real arm"
+    if not simulated and _SIMULATOR not in sources:
+        return ""
     for topic in map(node.resolve_topic_name, (settings.commands, settings.gripper)):
         owner = topic.split("/")[-2]  # a controller listens on a topic under its own name
-        sources |= {each.node_name for each in node.get_subscriptions_info_by_topic(topic)} & {owner}
-    if others := sorted(sources - {_SIMULATOR}):
-        raise InputError(
-            f"{_SIMULATOR} shares the arm's topics with {others[0]}; for a real arm give arm:=real"
-        )
+        sources |= _names(node.get_subscriptions_info_by_topic(topic)) & {owner}
+    others = sorted(sources - {_SIMULATOR})
+    return f"{others[0]} on the simulator's topics; a real arm needs arm:=real" if others else ""
+
+
+def _names(endpoints: Iterable[Any]) -> set[str]:
+    return {each.node_name for each in endpoints} - {"_NODE_NAME_UNKNOWN_"}

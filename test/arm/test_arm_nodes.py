@@ -139,7 +139,7 @@ def test_positions_go_to_a_drivers_own_topics_and_any_publisher_can_stop_them(gr
 
     def is_refused():
         cell.call("disable")
-        return "shares the arm's topics with forward" in cell.call("enable").message
+        return "found forward on the simulator's topics" in cell.call("enable").message
 
     graph.wait_until(is_refused, "a real controller beside the simulator to bar enabling")
     controller.destroy_node()
@@ -223,13 +223,29 @@ def test_the_scene_brings_the_jar_to_the_mouth(graph):
         graph.wait_until(graph.listen(MarkerArray, f"/jaco/{topic}", qos.STREAM, raw=True).__len__, topic)
 
 
+def test_the_script_cannot_reach_a_real_arm_and_a_latched_stop_is_heard(graph):
+    stop = graph.publisher(Bool, "/jaco/emergency_stop", qos.LATCHED, subscribers=0)
+    stop.publish(Bool(data=True))
+    states = graph.listen(String, "/jaco/state", qos.LATCHED)
+    forgetful = graph.start_node(
+        "arm_teleop", "-r", "__ns:=/other", arm="sim", commands="arm/joint_trajectory"
+    )
+    graph.start_node("arm_teleop", arm="real")
+    graph.start_node("arm_operator")
+    graph.wait_until(lambda: states and states[-1].data == "stopped: the topic emergency_stop")
+    stop.publish(Bool(data=False))
+    graph.wait_until(lambda: graph.call(Trigger, "/jaco/reset").success)
+    graph.wait_until(lambda: "must not steer a real arm" in graph.call(Trigger, "/jaco/enable").message)
+    offered = graph.probe.get_service_names_and_types_by_node("arm_teleop", "/jaco")
+    assert [name for name, _ in offered if "enable" in name] == ["/jaco/enable"]
+    assert forgetful.wait(120) == 2 and "add arm:=real" in forgetful.log
+
+
 def test_real_differs_from_sim_only_in_who_plays_the_arm(tmp_path):
     files = {}
     for arm in "sim", "real":
         plan = plan_scene(read_scene(find_scene("jaco")), {"arm": arm, "rviz": "false"}, tmp_path)
         files[arm] = {node.label: node.parameter_file.read_text() for node in plan.nodes}
     assert set(files["sim"]) - set(files["real"]) == {"jaco/arm_sim", "jaco/kinematics"}
-    assert [label for label, text in files["real"].items() if text != files["sim"][label]] == [
-        "jaco/arm_operator"
-    ]
-    assert "arm: real" in files["real"]["jaco/arm_operator"].replace('"', "")
+    assert all(text.replace("real", "sim") == files["sim"][label] for label, text in files["real"].items())
+    assert "arm: real" in files["real"]["jaco/arm_teleop"].replace('"', "")

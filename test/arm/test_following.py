@@ -266,13 +266,37 @@ def test_a_stop_latches_until_it_is_released_reset_and_enabled(bench):
     assert teleop.state == "disabled" and len(bench.sent) == count
 
 
-def test_an_arm_that_does_not_follow_is_stopped(bench):
-    for _ in range(200):
-        bench.pose[1] -= 0.002
-        bench.report(bench.arm.home)
-        bench.step(states=False)
+@pytest.mark.parametrize("streaming", [False, True])
+def test_a_blocked_arm_is_stopped_and_its_set_point_comes_back_within_the_limits(streaming):
+    arm, _ = preset_arm("jaco")
+    bench, set_points = Bench(arm, streaming=streaming).engage(), []
+
+    def run_blocked(steps, shift=0.0):
+        for _ in range(steps):
+            bench.pose[1] += shift
+            bench.report(arm.home)
+            bench.step(states=False)
+            set_points.append(bench.wrapped(bench.state()[0] - arm.home))
+
+    run_blocked(200, -0.002)
     assert bench.teleop.state.startswith("stopped: a following error of 0.1")
-    assert np.abs(bench.wrapped(bench.state()[0] - bench.arm.home)).max() < 0.22
+    assert 0.15 < np.abs(set_points).max() < 0.22 and np.abs(set_points[-1]).max() < 1e-9
+    bench.teleop.reset()
+    bench.teleop.enable(bench.now)
+    for bench.grip in 0.0, 1.0:
+        run_blocked(30)
+    assert bench.teleop.mode == "following"
+    assert (np.abs(np.diff(set_points, axis=0)) / STEP <= arm.speed + 1e-6).all()
+    assert (np.abs(np.diff(set_points, 2, axis=0)) / STEP**2 <= arm.limits.acceleration + 1e-3).all()
+
+
+def test_each_finger_starts_from_where_it_is():
+    bench = Bench(preset_arm("jaco")[0])
+    bench.opening = found = np.array([0.0, 0.1, 0.38])
+    bench.engage().run(1.0)
+    first, last = bench.fingers[0][1], bench.fingers[-1][1]
+    assert np.abs(first - found).max() <= 1.0 * 0.04 + 1e-9  # 1 rad/s for 40 ms
+    assert last == pytest.approx([bench.arm.gripper.open] * 3, abs=0.002)
 
 
 def test_a_clock_that_jumps_back_stops_the_arm_and_sends_nothing(bench):
