@@ -18,7 +18,7 @@ from rig_nodes.formats.resources import resource
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.mesh import Binding, Mesh
 
-OUTFITS = ("work_suit",)  # each is a function in the module of its name under skinning/figure
+OUTFITS = ("work_suit", "space_suit")  # each is a function in the module of its name under skinning/figure
 BUDGETS = (40_000, 12_000)  # most triangles: for the page and for files, and for RViz
 
 _SHAPING = ("bones", "diffusion", "heat", "reduce", "specific", "surface", "topology", "visibility")

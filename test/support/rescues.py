@@ -69,7 +69,7 @@ def is_safe(run):
 
 
 @cache
-def _course(procedure):
+def course(procedure):
     from rig_nodes.training.course import scene_course
 
     return scene_course(read_scene(find_scene("jetpack")), procedure)
@@ -79,5 +79,5 @@ def drill(seed, mistakes=(), procedure="", **settings):
     """Return the simulation of an attempt by the scripted trainee, not yet run."""
     from rig_nodes.training.simulation import Simulation
 
-    course, parameters = _course(str(procedure))
-    return Simulation(course, seed, mistakes, parameters | settings)
+    taught, parameters = course(str(procedure))
+    return Simulation(taught, seed, mistakes, parameters | settings)

@@ -21,7 +21,7 @@ _OPEN_SPACE = 200.0  # m for which a separation's path is free
 
 
 class Flight:
-    """It begins with a seeded separation. `state` is a `stepping.STATE`; the vectors are views of its motion."""
+    """It begins with a seeded separation. `state` is a `stepping.STATE`, and the vectors are views of it."""
 
     def __init__(self, settings: Settings, seed: int) -> None:
         self.settings, self._rng = settings, np.random.default_rng(seed)

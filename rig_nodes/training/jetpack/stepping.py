@@ -53,7 +53,7 @@ STATE = np.dtype(
         ("manual", "i8", 6),
         ("command", "i8", 6),
         ("failed", "i8", COUNT),  # 1 for stuck on, -1 for stuck off
-        ("held", "?", 3),
+        ("held", "i8", 3),  # 1 for each axis that attitude hold has
         *((name, "?") for name in ("powered", "stopping", "returning", "arrived")),
     ],
     align=True,
@@ -75,7 +75,7 @@ def _find_way(state: np.record, solids: np.ndarray, waypoints: np.ndarray) -> No
 def _hold_attitude(state: np.record, pack: np.record) -> None:
     for axis in range(3):
         if state.manual[3 + axis]:
-            state.held[axis] = False
+            state.held[axis] = 0
         if state.held[axis] and relay(state.sensed[RATE + axis], pack.rate_dead_zone):
             state.stopping = True
     firing = False
@@ -174,7 +174,7 @@ def run_steps(
         for axis in range(6):
             state.command[axis] = state.manual[axis] if state.powered and not state.arrived else 0
         for axis in range(3):
-            state.held[axis] = state.held[axis] and state.powered
+            state.held[axis] *= state.powered
             state.returning = state.returning and state.powered and state.manual[axis] == 0
         if not state.arrived:
             _hold_attitude(state, pack)
