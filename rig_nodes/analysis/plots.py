@@ -14,7 +14,7 @@ _MOST_POINTS = 3000
 
 matplotlib.rcParams.update(
     {
-        "axes.prop_cycle": matplotlib.cycler(color=[BLUE, ORANGE, GREEN, RED, PURPLE, YELLOW, GREY]),
+        "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREEN, RED, PURPLE, YELLOW, GREY]})",
         "axes.axisbelow": True,
         "axes.edgecolor": GREY,
         "axes.grid": True,

@@ -134,7 +134,7 @@ def _find_planted(
         if height < NEAR:
             speed = v.norm(v.load(velocities, i, 0)) / (_STILL + _STILL_PER_SPEED * pace)
             planted[support] = max(planted[support], 1.0 - (max(height, 0.0) / NEAR) ** 2 - speed**2)
-    best = planted.argmax()
+    best = int(planted.argmax())
     return best if planted[best] > -math.inf else -1
 
 
