@@ -4,15 +4,19 @@ import json
 
 import numpy as np
 import pytest
-from support.data import require
+from support.data import ROOT, require
 
 require("rclpy")
 
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from support.browser import Tab, chromium, page_address
 from support.commands import rig
 from support.live_training import Scene, on_the_tests_clock
 from support.training import plant_console
+
+from rig_nodes.ros import qos
 
 BY_MOUSE = """
 format: procedure
@@ -91,3 +95,23 @@ def test_from_the_page_a_user_works_controls_injects_a_fault_and_resets(graph, t
     graph.wait_until(
         lambda: scene.reading("pump_a_tripped") and scene.reading("radiation") > 1, "both faults"
     )
+
+
+def test_the_plant_drops_wrong_messages_and_obeys_the_next_right_one(graph):
+    graph.start_node("plant", panels="package://rig_nodes/config/plant/panels")
+    readings = graph.listen(JointState, "/operator/readings")
+    exercise = graph.publisher(String, "/operator/exercise", qos.LATCHED)
+    states = graph.publisher(JointState, "/operator/panel_states")
+    running = json.loads((ROOT / "test/samples/result_v1.json").read_text()) | {"outcome": "running"}
+    wrong = [
+        (exercise, String(data="{")),
+        (exercise, String(data=json.dumps(running | {"faults": ["meteor"]}))),
+        (states, JointState(name=["pumps/pump_c"], position=[0.0])),
+        (states, JointState(name=["pumps/pump_a"], position=[np.nan])),
+    ]
+    for count, (publisher, message) in enumerate(wrong, 1):
+        publisher.publish(message)
+        graph.wait_until(lambda count=count: graph.diagnostics("/operator/plant")["drops"] == str(count))
+    assert readings[-1].position[readings[-1].name.index("flow")] == pytest.approx(100)
+    exercise.publish(String(data=json.dumps(running | {"faults": ["pump_a_trip"]})))
+    graph.wait_until(lambda: readings[-1].position[readings[-1].name.index("flow")] < 90, "the flow to fall")

@@ -97,3 +97,22 @@ def test_dragging_a_point_along_its_own_path_asks_for_where_that_ends(name, valu
     for point in path:
         drag.move(point)
     assert drag.goals() == {name: pytest.approx(value, abs=0.02)}
+
+
+def test_a_dragged_joystick_is_held_until_it_is_let_go_and_the_steps_are_left_to_the_user():
+    run = Simulation(plant_course("pump_changeover"), 0)
+    console = run.cell.console
+    control, (panel, q) = console.control("drive"), console.panel_of(console.control("drive"))
+    grip = (panel.link_poses(q)[control.link] @ control.handle.link_from_shape)[:3, 3]
+    drag = Drag(console, control, grip)
+    drag.move(grip - 0.05 * panel.world_from_panel[:3, 0])
+    run.trainee.steering = "drive", drag.axes()
+    for _ in range(420):
+        run.step()
+    assert (console.states["drive/x"], console.states["drive/y"]) == ("negative", "center")
+    assert run.process.readings["load"] < 95
+    run.trainee.steering = None
+    for _ in range(360):
+        run.step()
+    assert console.states["drive/x"] == "center"
+    assert (run.result.steps[0].state, run.trainee.body.busy) == ("due", set())
