@@ -95,30 +95,30 @@ scene:
     drive: false
     joy: true
     clickable: [controls/*]
-    texts: [Procedure=progress]
+    texts: [Procedure=progress, Hand controller=display]
     buttons:
       - Reset=reset
       - By hand=start/self_rescue
       - Automatic=start/automatic_return
-      - Thruster 1 stuck on=fault/thruster_1_on
-      - Thruster 5 dead=fault/thruster_5_off
+      - Jet 1 stuck on=fault/thruster_1_on
+      - Jet 5 dead=fault/thruster_5_off
     floor: false
     follow: false
     background: "#010205"
     sun: [-2.0, -3.0, 4.0]
-    camera_position: [-3.3, -2.3, 2.4]
-    camera_target: [0.3, 0.0, 1.2]
+    camera_position: [-4.6, -1.2, 2.1]
+    camera_target: [0.6, 0.0, 1.3]
 
 /instructor/web:
   ros__parameters:
     port: 8090
     drive: false
     bodies: [/operator]
-    texts: [Procedure=/operator/progress]
+    texts: [Procedure=/operator/progress, Hand controller=/operator/display]
     buttons:
       - Reset=/operator/reset
-      - Thruster 1 stuck on=/operator/fault/thruster_1_on
-      - Thruster 5 dead=/operator/fault/thruster_5_off
+      - Jet 1 stuck on=/operator/fault/thruster_1_on
+      - Jet 5 dead=/operator/fault/thruster_5_off
     floor: false
     follow: false
     background: "#010205"

@@ -4,9 +4,11 @@ from dataclasses import fields
 
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu, JointState, MultiDOFJointState
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from rig_nodes.formats.messages import read_trackers
+from rig_nodes.formats.packing import pack_string
 from rig_nodes.ros.markers import MarkerPublisher
 from rig_nodes.ros.process_node import ProcessNode
 from rig_nodes.ros.qos import LATCHED
@@ -42,6 +44,7 @@ class Jetpack(ProcessNode):
         self._drawings["station"].publish(_NEWEST, station_markers())
         self._drawings["sky"].publish(_NEWEST, sky_markers())
         self._drawings["pack"].publish(_NEWEST, pack_body(self._rescue.settings.arms))
+        self._display, self._summary = self.publisher(String, "display", LATCHED), ""
         self._lit: list[bool] | None = None
         self._target: list[float] | None = None
         self.subscribe(MultiDOFJointState, "trackers", self._on_trackers, depth=4)
@@ -57,7 +60,9 @@ class Jetpack(ProcessNode):
             self._drawings["plumes"].publish(_NEWEST, plumes(rescue.settings.arms, lit))
         if target != self._target:
             self._drawings["beacon"].publish(_NEWEST, beacon(target))
-        self._lit, self._target = lit, target
+        if (summary := rescue.summary()) != self._summary:
+            self._display.publish(pack_string(summary))
+        self._lit, self._target, self._summary = lit, target, summary
 
     def _on_trackers(self, message: MultiDOFJointState) -> None:
         self._rescue.track(*read_trackers(message))

@@ -26,15 +26,15 @@ def pack_body(arms: Sequence[float]) -> list[Marker]:
     places = thrusters.positions(arms)
     deep, wide, high = places[0]
     parts = [
-        box("pack", CENTER_OF_MASS + (_BACK + 0.02, 0, -0.17), (0.25, 0.5, 0.17), _WHITE),
-        box("pack", CENTER_OF_MASS + (_BACK + 0.02, 0, -0.17), (0.256, 0.506, 0.03), _ORANGE),
+        _box((_BACK + 0.02, 0, -0.17), (0.25, 0.5, 0.17), _WHITE),
+        _box((_BACK + 0.02, 0, -0.17), (0.256, 0.506, 0.03), _ORANGE),
         _rod((_BACK, -0.2, -0.3), (_BACK, 0.2, -0.3), 0.07, _GREY),
     ]
     for y in wide, -wide:
-        parts.append(box("pack", CENTER_OF_MASS + (_BACK, y, 0), (0.1, 0.05, 2 * high), _WHITE))
+        parts.append(_box((_BACK, y, 0), (0.1, 0.05, 2 * high), _WHITE))
         parts += [_rod((_BACK, 0, z), (_BACK, y, z), 0.022, _GREY) for z in (-0.17, 0.3)]
         parts += [_rod((-deep, y, z), (deep, y, z), 0.02, _WHITE) for z in (high, -high)]
-    parts += [box("pack", CENTER_OF_MASS + place, (_POD,) * 3, _GREY) for place in places[:8]]
+    parts += [_box(place, (_POD,) * 3, _GREY) for place in places[:8]]
     for place, way in zip(places, thrusters.DIRECTIONS, strict=True):
         parts.append(_rod(place, place - _NOZZLE * way, 0.014, _DARK))
     return [replace(part, id=number) for number, part in enumerate(parts)]
@@ -54,3 +54,7 @@ def _rod(start: ArrayLike, end: ArrayLike, radius: float, color: Color) -> Marke
     run = np.subtract(end, start)
     turn = quaternion_from_matrix(rotation_between((0, 0, 1), run))
     return cylinder("pack", CENTER_OF_MASS + start + run / 2, radius, float(np.linalg.norm(run)), color, turn)
+
+
+def _box(center: ArrayLike, size: ArrayLike, color: Color) -> Marker:
+    return box("pack", CENTER_OF_MASS + center, size, color)

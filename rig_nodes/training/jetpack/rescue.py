@@ -88,6 +88,13 @@ class Rescue(Process):
             "screen": self._page() if readings["powered"] else "",
         }
 
+    def summary(self) -> str:
+        """Return what the hand controller shows, as text for a pilot whose view it is not in."""
+        if not self.readings["powered"]:
+            return "No power"
+        held = f"AAH on {self.readings['holding']:.0f} of 3 axes"
+        return f"{self._states['mode'].upper()}, {held}\n{self._page()}"
+
     def trainee(self) -> Callable[..., "Trainee"]:
         from rig_nodes.training.jetpack.pilot import Pilot
 
@@ -157,5 +164,11 @@ class Rescue(Process):
         readings = self.readings
         status = "HOME" if readings["arrived"] else "RTRN" if readings["returning"] else ""
         if self._states.get("disp") == "nav":
-            return f"RANGE {readings['range']:.1f} m  {status}\nCLOSING {readings['closing']:+.2f} m/s"
+            ahead, left, up = (readings[f"target_{axis}"] for axis in "xyz")
+            aside, above = np.degrees(np.arctan2([left, up], [ahead, math.hypot(ahead, left)]))
+            ways = "LEFT" if left > 0 else "RIGHT", "UP" if up > 0 else "DOWN"
+            return (
+                f"RANGE {readings['range']:.1f} m  {status}\nCLOSING {readings['closing']:+.2f} m/s\n"
+                f"{abs(aside):.0f}° {ways[0]}  {abs(above):.0f}° {ways[1]}"
+            )
         return f"FUEL {readings['fuel']:.0f} %  {status}\nBATTERY {readings['battery']:.0f} %"

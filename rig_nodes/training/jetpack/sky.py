@@ -13,7 +13,7 @@ from rig_nodes.training.jetpack.topics import SKY_FRAME
 _DOME = 900.0  # m
 _HEIGHT = 1 + ALTITUDE / EARTH_RADIUS  # above the Earth's centre, in its radii
 _LIMB = float(np.arcsin(1 / _HEIGHT))  # rad from straight down
-_RINGS, _SECTORS, _STARS = 56, 240, 2600
+_RINGS, _SECTORS, _STARS = 68, 280, 2600
 _OCEAN, _SHALLOWS, _FOREST, _DESERT, _CLOUD, _HAZE = np.array(
     [
         (0.04, 0.17, 0.4),
@@ -45,7 +45,7 @@ def _cone(angles: np.ndarray) -> np.ndarray:
 def _noise(rng: np.random.Generator, ground: np.ndarray, lowest: float, highest: float) -> np.ndarray:
     """Return a cloudy field of unit spread, from waves whose numbers per Earth radius lie between two."""
     numbers = np.geomspace(lowest, highest, 90)
-    waves, heights = unit(rng.standard_normal((90, 3))) * numbers[:, None], numbers**-0.55
+    waves, heights = unit(rng.standard_normal((90, 3))) * numbers[:, None], numbers**-0.42
     return np.sin(ground @ waves.T + rng.uniform(0, 2 * np.pi, 90)) @ heights / np.sqrt(heights @ heights / 2)
 
 
@@ -58,10 +58,10 @@ def _earth(rng: np.random.Generator) -> Iterator[Facets]:
     down = -_HEIGHT * rays[..., 2]
     steepness = np.sqrt((down**2 - _HEIGHT**2 + 1).clip(0))  # the sine of the angle at which a ray lands
     ground = (0, 0, _HEIGHT) + (down - steepness)[..., None] * rays
-    land = _noise(rng, ground, 10, 220) - 0.35
-    colors = _over(_OCEAN, _SHALLOWS, 1 + 3 * land)
+    land = _noise(rng, ground, 10, 380) - 0.45
+    colors = _over(_OCEAN, _SHALLOWS, 0.8 + 2 * land)
     colors = _over(colors, _over(_FOREST, _DESERT, 0.5 + 0.4 * _noise(rng, ground, 15, 300)), 7 * land)
-    colors = _over(colors, _CLOUD, 0.7 * (_noise(rng, ground, 25, 420) - 0.25))
+    colors = _over(colors, _CLOUD, 0.75 * (_noise(rng, ground, 40, 900) - 0.15))
     yield grid(_DOME * rays, _over(colors, _HAZE, 0.08 + 0.92 * np.exp(-5.5 * steepness)))
     yield grid(_DOME * _cone(_LIMB + np.array(list(_GLOW))), np.array(list(_GLOW.values()))[:, None])
 

@@ -124,17 +124,19 @@ def _fire_and_move(state: np.record, pack: np.record, allocation: np.ndarray, sc
 
 @inline
 def _meet_station(state: np.record, solids: np.ndarray) -> None:
-    """Catch a handrail if one is in reach and the suit is slow enough, and otherwise bounce off the hull."""
+    """Catch a handrail if one comes in reach slowly enough, and otherwise bounce off the hull."""
     position, velocity = vector(state.motion, POSITION), vector(state.motion, VELOCITY)
     state.gap, nearest = gap_at(solids, position)
-    if state.gap < REACH and has_handrails(solids, nearest) and norm(velocity) < FASTEST_CATCH:
+    if state.gap >= REACH:
+        return
+    outward = outward_at(solids, position)
+    closing = max(-dot(velocity, outward), 0.0)
+    if closing > 0 and has_handrails(solids, nearest) and norm(velocity) < FASTEST_CATCH:
         state.arrived, state.arrival_speed, state.returning = True, norm(velocity), False
         put(state.motion, VELOCITY, ZERO)
         put(state.motion, RATE, ZERO)
         put(state.push, 0, ZERO)
     elif state.gap < 0:
-        outward = outward_at(solids, position)
-        closing = max(-dot(velocity, outward), 0.0)
         state.impact = max(state.impact, closing)
         put(state.motion, POSITION, sub(position, scale(outward, state.gap)))
         put(state.motion, VELOCITY, add(velocity, scale(outward, (1 + RESTITUTION) * closing)))
