@@ -131,6 +131,6 @@ def test_a_bad_target_is_refused_and_changes_nothing():
     world, part = alone(slider())
     part.v[0] = 1.0
     part.aim([np.nan])
-    with pytest.raises(rig.InputError, match="NaN"):
+    with pytest.raises(rig.InputError, match="not finite"):
         world.step()
     assert (world.time, part.q[0]) == (0, 0)

@@ -164,9 +164,9 @@ def test_a_long_text_is_drawn_apart_from_what_changes_often():
 def test_moving_parts_carry_their_controls_name_and_follow_its_joint():
     console = Console([bench()])
     drawing = PanelMarkers(console)
-    assert {marker.name for marker in drawing.moving()} == set(console.controls)
+    assert {marker.name for marker in drawing.moving()} == {f"controls/{name}" for name in console.controls}
     console.move(["bench/start"], [0.006])
-    (cap,) = (marker for marker in drawing.moving() if marker.name == "start")
+    (cap,) = (marker for marker in drawing.moving() if marker.name == "controls/start")
     np.testing.assert_allclose(cap.position, (0.55, 0.15, 1.37), atol=1e-12)
 
 

@@ -35,7 +35,7 @@ def tracking_error(wrist_file, seconds=np.inf):
     ).gloves
     times, wrists = gloves.times, np.tile([0.3, 0, 1, 0, 0, 0, 1], (len(gloves.times), 1))
     if wrist_file:
-        options = ReadOptions(axes="unity" if wrist_file.endswith(".csv") else "openxr")
+        options = ReadOptions(axes="unity") if wrist_file.endswith(".csv") else ReadOptions()
         track = read_performance(shared_file(wrist_file), options, []).trackers.only(["r_hand"])
         seen = np.isfinite(track.poses[:, 0, 0])
         times, wrists = track.times[seen] - track.times[seen][0], track.poses[seen, 0]
