@@ -105,8 +105,8 @@ scene:
     floor: false
     follow: false
     background: "#010205"
-    sun: [-2.0, -3.0, 4.0]
-    camera_position: [-4.6, -1.2, 2.1]
+    sun: [-1.5, 3.0, 3.0]
+    camera_position: [-4.6, 1.2, 2.1]
     camera_target: [0.6, 0.0, 1.3]
 
 /instructor/web:
@@ -122,7 +122,7 @@ scene:
     floor: false
     follow: false
     background: "#010205"
-    sun: [-2.0, -3.0, 4.0]
+    sun: [-1.5, 3.0, 3.0]
     ride_frame: head_camera
     camera_position: [0.0, 0.0, 0.0]
     camera_target: [0.2, 0.0, 0.0]

@@ -48,7 +48,7 @@ class Jetpack(ProcessNode):
         self._lit: list[bool] | None = None
         self._target: list[float] | None = None
         self.subscribe(MultiDOFJointState, "trackers", self._on_trackers, depth=4)
-        self.start(self._rescue, rate=50.0)
+        self.start(self._rescue, rate=60.0)
 
     def publish(self, stamp: int) -> None:
         super().publish(stamp)

@@ -23,6 +23,7 @@ steps:
     until: {arrived: on}
 
 forbidden:
+  - {text: Attitude hold was pressed with the power off, do: {hold: pressed}, when: {powered: off}, penalty: 15}
   - {text: The fuel ran out, when: {fuel: {below: 0.001}}, fatal: true}
   - {text: The battery ran out, when: {battery: {below: 0.001}}, fatal: true}
   - {text: The cosmonaut collided with the station, when: {impact: {above: 0}}, fatal: true}

@@ -53,7 +53,7 @@ def band(
 
 def tube(start: ArrayLike, end: ArrayLike, radius: float, color: ArrayLike) -> Facets:
     run = np.subtract(end, start)
-    return band(start, run, [(0, radius), (np.linalg.norm(run), radius)], color, sides=4)
+    return band(start, run, [(0.0, radius), (float(np.linalg.norm(run)), radius)], color, sides=4)
 
 
 def block(center: ArrayLike, half: ArrayLike, color: ArrayLike) -> Facets:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rig_nodes.model.errors import InputError
-from rig_nodes.model.rotations import matrix_from_quaternion, unit
+from rig_nodes.model.rotations import matrix_from_quaternion, matrix_from_rotation_vector, unit
 from rig_nodes.training.jetpack import thrusters
 from rig_nodes.training.jetpack.rigid_body import ATTITUDE, ORBIT_RATE, POSITION, RATE, SIZE, VELOCITY
 from rig_nodes.training.jetpack.routes import is_clear, route_map
@@ -49,6 +49,11 @@ class Flight:
     def seconds(self) -> float:
         """The time since the separation."""
         return int(self.state["steps"]) * STEP
+
+    def coasted(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return position and station_from_suit, carried on past the last whole step. Views need this."""
+        turn = matrix_from_rotation_vector(self._owed * self.rate)
+        return self.position + self._owed * self.velocity, self.station_from_suit @ turn
 
     def place(
         self,
@@ -103,7 +108,7 @@ class Flight:
         while True:
             point, way = rng.integers(len(POINTS)), unit(rng.standard_normal(3))
             start = POINTS[point] + _HEAD_START * OUTWARD[point]
-            if is_clear(SOLIDS, tuple(start.tolist()), tuple((start + _OPEN_SPACE * way).tolist())):
+            if is_clear(SOLIDS, tuple(start.tolist()), tuple((start + _OPEN_SPACE * way).tolist()), 1.0):
                 break
         speed, spin = (
             rng.uniform(*self.settings.separation_speed),

@@ -69,6 +69,8 @@ class Pilot(Trainee):
         self._key_age += self.period
         if _KEY_SILENCE < self._key_age < math.inf:
             self._key_age, self.steering = math.inf, self.steering and (grip.STICK, {})
+        if self.steering:
+            self.body.look_along(np.array([1.0, 0.0, 0.0]))
         super().tick()
 
     def perform(self, index: int) -> Script[None]:

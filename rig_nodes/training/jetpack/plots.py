@@ -12,6 +12,7 @@ from rig_nodes.training.jetpack import thrusters
 from rig_nodes.training.jetpack.station import PARTS, POINTS
 
 _AXES = ("x, along the orbit (m)", "y, along the truss (m)", "z, away from the Earth (m)")
+_SURROUNDINGS = 10.0  # m that are shown around the path
 _TRACES = {
     "Rates (°/s)": ("roll_rate", "pitch_rate", "yaw_rate"),
     "Range to the station (m)": ("range",),
@@ -47,6 +48,8 @@ def add_flight(report: Report, times: np.ndarray, readings: Mapping[str, np.ndar
 def _path(readings: Mapping[str, np.ndarray]) -> Figure:
     figure, (views,) = plots.panels(1, 2, height=4.2)
     path = np.column_stack([readings[axis] for axis in "xyz"])
+    middle = (np.nanmin(path, axis=0) + np.nanmax(path, axis=0)) / 2
+    reach = np.nanmax(np.abs(path - middle)) + _SURROUNDINGS
     for axes, plane, title in zip(views, ([0, 1], [0, 2]), ("From above", "From the side"), strict=True):
         for part in sorted(PARTS, key=lambda part: part.kind == "module"):
             center, half = np.array(part.center)[plane], np.array(part.half)[plane]
@@ -55,8 +58,9 @@ def _path(readings: Mapping[str, np.ndarray]) -> Figure:
         axes.plot(*POINTS[:, plane].T, ".", color=plots.GREEN)
         axes.plot(*path[:, plane].T, color=plots.ORANGE, lw=1.8)
         axes.plot(*path[0, plane], "o", *path[-1, plane], "x", color=plots.INK, ms=5)
-        axes.set(title=title, xlabel=_AXES[plane[0]], ylabel=_AXES[plane[1]], xmargin=0.05)
-        axes.set_aspect("equal", adjustable="datalim")
+        low, high = (middle[plane] + sign * reach * np.array([1.3, 1.0]) for sign in (-1, 1))
+        axes.set(title=title, xlabel=_AXES[plane[0]], ylabel=_AXES[plane[1]], aspect="equal")
+        axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     return figure
 
 

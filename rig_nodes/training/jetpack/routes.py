@@ -15,17 +15,18 @@ _LEAVING, _NEARING = 0.3, 0.6  # the gap that it must gain for each metre from i
 _SHORTEST_STRIDE = 0.15  # m
 _MARGIN, _SPACING, _LONGEST_LEG = 0.7, 8.0, 25.0  # m
 _CORNER_COST, _WORTH_A_CHANGE = 4.0, 2.0  # m of route
+_LENIENCE = 0.7  # without it, a line that is only just clear is taken and dropped again and again
 
 
 @kernel
-def is_clear(solids: np.ndarray, start: Vec3, end: Vec3) -> bool:
-    """Tell whether the straight line between two points keeps its distance from the station."""
+def is_clear(solids: np.ndarray, start: Vec3, end: Vec3, share: float) -> bool:
+    """Tell whether the straight line between two points keeps a share of its distance from the station."""
     length = norm(sub(end, start))
     at_start, at_end = 0.5 * gap_at(solids, start)[0] - 0.01, 0.5 * gap_at(solids, end)[0]
     along = 0.0
     while along < length:
         needed = min(CLEARANCE, at_start + _LEAVING * along, at_end + _NEARING * (length - along))
-        spare = gap_at(solids, add(start, scale(sub(end, start), along / length)))[0] - needed
+        spare = gap_at(solids, add(start, scale(sub(end, start), along / length)))[0] - share * needed
         if spare < 0:
             return False
         along += max(spare / (1 + _LEAVING), _SHORTEST_STRIDE)
@@ -39,7 +40,7 @@ def next_waypoint(solids: np.ndarray, waypoints: np.ndarray, position: Vec3, pre
     for i in range(len(waypoints)):
         waypoint = load(waypoints, i, 0)
         cost = norm(sub(waypoint, position)) + waypoints[i, 3] - (_WORTH_A_CHANGE if i == present else 0.0)
-        if cost < least and is_clear(solids, position, waypoint):
+        if cost < least and is_clear(solids, position, waypoint, _LENIENCE if i == present else 1.0):
             best, least = i, cost
     return best
 
@@ -51,7 +52,7 @@ def route_map() -> np.ndarray:
     lengths = np.linalg.norm(places[:, None] - places, axis=2)
     legs, corners = np.zeros_like(lengths), list(map(tuple, places.tolist()))
     for end, start in np.argwhere(np.triu(lengths < _LONGEST_LEG, 1)).tolist():
-        if is_clear(SOLIDS, corners[start], corners[end]):
+        if is_clear(SOLIDS, corners[start], corners[end], 1.0):
             legs[end, start] = lengths[end, start] + _CORNER_COST
     costs = dijkstra(legs, directed=False, indices=np.arange(len(POINTS)), min_only=True)
     return np.column_stack([places, costs])[np.isfinite(costs)]

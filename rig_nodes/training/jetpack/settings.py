@@ -33,8 +33,8 @@ class Settings:
     velocity_noise: float = _setting(0.0, "Standard deviation on each axis, m/s")
     attitude_noise: float = _setting(0.0, "Standard deviation on each axis, rad")
     rate_noise: float = _setting(0.0, "Standard deviation on each axis, rad/s")
-    separation_speed: tuple[float, ...] = _setting((0.2, 0.35), "The least and the most, m/s", 0.0, 2.0)
-    separation_spin: tuple[float, ...] = _setting((0.25, 0.52), "The least and the most, rad/s", 0.0, 2.0)
+    separation_speed: tuple[float, float] = _setting((0.2, 0.35), "The least and the most, m/s", 0.0, 2.0)
+    separation_spin: tuple[float, float] = _setting((0.25, 0.52), "The least and the most, rad/s", 0.0, 2.0)
 
     def __post_init__(self) -> None:
         for entry in fields(self):

@@ -42,7 +42,7 @@ def _module(part: Part, rng: np.random.Generator) -> Iterator[Facets]:
         panels[..., 3:6] *= rng.uniform(0.88, 1.0, 12).repeat(4)[:, None, None]
         yield panels
         rails = rings(part.center, axis, [(start + 0.3, radius + 0.08), (end - 0.3, radius + 0.08)], 6)
-        yield from (tube(*rails[:, i], 0.03, _GOLD) for i in range(6) if rng.random() < 0.5)
+        yield from (tube(rails[0, i], rails[1, i], 0.03, _GOLD) for i in range(6) if rng.random() < 0.5)
     for seam in seams:
         yield band(part.center, axis, [(seam - 0.04, radius), (seam + 0.04, radius)], 0.5 * color)
     for way in axis, -axis:

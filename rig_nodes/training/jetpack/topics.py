@@ -9,7 +9,7 @@ import numpy as np
 from rig_nodes.formats.packing import WORLD, TransformPacker, pack_joint_state
 from rig_nodes.formats.sensors import pack_imu, pack_odometry
 from rig_nodes.model.markers import UNROTATED
-from rig_nodes.model.rotations import matrix_from_quaternion, unit
+from rig_nodes.model.rotations import matrix_from_quaternion, quaternion_from_matrix, unit
 from rig_nodes.training.jetpack import thrusters
 from rig_nodes.training.jetpack.camera import HeadCamera
 from rig_nodes.training.jetpack.flight import Flight
@@ -46,12 +46,13 @@ class FlightTopics:
         if flight.seconds != self._seconds:
             self.duty = ((state["burnt"] - self._burnt) / abs(flight.seconds - self._seconds)).clip(0, 1)
             self._burnt, self._seconds = state["burnt"].copy(), flight.seconds
-        world_from_station = flight.attitude * (-1, -1, -1, 1)
+        position, station_from_suit = flight.coasted()
+        world_from_station = quaternion_from_matrix(station_from_suit.T)
         poses = [
             [*CENTER_OF_MASS, *UNROTATED],
-            [*(CENTER_OF_MASS - flight.position @ flight.station_from_suit), *world_from_station],
+            [*(CENTER_OF_MASS - position @ station_from_suit), *world_from_station],
             [*CENTER_OF_MASS, *world_from_station],
-            camera.pose(),
+            [*camera.pose()],
         ]
         position, velocity, attitude, rate = np.split(state["sensed"], [VELOCITY, ATTITUDE, RATE])
         attitude, station_from_suit = unit(attitude), matrix_from_quaternion(attitude)
