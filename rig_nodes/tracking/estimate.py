@@ -13,7 +13,7 @@ from rig_nodes.tracking.posture import CHEST, FEET, HANDS, HEAD, PELVIS, Posture
 from rig_nodes.tracking.stepping import Carriage, Stepper, limited
 
 _TURN_TIME, _VELOCITY_TIME, _BALANCE_TIME = 0.2, 0.08, 0.4  # s
-_ARM_TIME, _HABIT_TIME, _GUESS_TIME = 0.03, 3.0, 0.5  # s
+_ARM_TIME, _HABIT_TIME, _GUESS_TIME = 0.03, 3.0, 0.35  # s
 _HANDS_VOTE = 2.0  # on where the body faces, for hands a leg apart; the head has 1
 _MOST_LOOK = math.radians(60)  # of the head, away from where the body faces
 

@@ -25,7 +25,8 @@ _PEELING, _LANDING = 0.04, 0.05  # shares of a step in which the ankle only rise
 _CLEAR_ARM_SWING = 0.08  # m
 _LEG_LAG = 0.2  # of a step, behind the arms
 _ARM_PULL = 6.0  # 1/s, at which a step falls in with the arms
-_SINKING_SPEED, _FOOT_SPEED = 2.0, 3.5  # m/s; a foot is faster only in a run
+_PITCH_RATE = 5.0  # rad/s
+_LIFTING_SPEED, _FOOT_SPEED = 2.0, 3.5  # m/s; a foot is faster only in a run
 
 
 @dataclass
@@ -153,8 +154,9 @@ class Stepper:
         # The ankle is highest early, as the heel peels off the floor.
         arc = math.sin(math.pi * min(after, 1.0) ** 0.7) ** 0.7 if after < 1 else 0.0
         height = arc * self._leg * (_LIFT[0] + self._pace * (_LIFT[1] - _LIFT[0]))
-        foot.lift = max(height + body.rise, foot.lift - _SINKING_SPEED * dt)
-        foot.pitch = _TOES_DOWN * self._pace * arc * max(1 - after / 0.8, 0.0)
+        foot.lift = _toward(foot.lift, height + body.rise, _LIFTING_SPEED * dt)
+        pitch = _TOES_DOWN * self._pace * arc * max(1 - after / 0.8, 0.0)
+        foot.pitch = _toward(foot.pitch, pitch, _PITCH_RATE * dt) if foot.lift else 0.0
         hip = self._hip(foot, body)
         drop = min(body.hip_height - foot.lift, self._leg) - self._ankle_height
         reach = math.sqrt(max((_MOST_STRETCH * (self._leg - self._ankle_height)) ** 2 - drop**2, 0.0))
@@ -166,6 +168,10 @@ class Stepper:
 
 def limited(vector: complex, length: float) -> complex:
     return vector * min(length / max(abs(vector), 1e-9), 1.0)
+
+
+def _toward(value: float, goal: float, most: float) -> float:
+    return min(max(goal, value - most), value + most)
 
 
 def _travel(swing: float) -> float:
