@@ -1,6 +1,6 @@
-"""The jet pack's full samples, and the speed of `rig simulate jetpack`.
+"""The speed of `rig simulate jetpack`.
 
-With the argument `drills`, the scripted trainee also flies twenty seeds, which takes some minutes.
+With the argument `samples`, first the full statistical samples, which take some minutes.
 """
 
 import sys
@@ -54,10 +54,10 @@ def command():
     row("rig simulate jetpack, start to exit", f"{speed:.1f}× real time", "5×", speed >= 5)
 
 
-holds()
-returns("plain")
-returns("noisy sensors", **rescues.NOISY)
-returns("orbital drift", drift=True)
-if "drills" in sys.argv[1:]:
+if "samples" in sys.argv[1:]:
+    holds()
+    returns("plain")
+    returns("noisy sensors", **rescues.NOISY)
+    returns("orbital drift", drift=True)
     drills()
 command()

@@ -54,7 +54,8 @@ def test_the_stick_obeys_the_grip_table(mode, axis, reading, sign):
 def test_the_display_is_dark_without_power_and_has_two_pages():
     bench = Bench()
     assert bench.run(1)["screen"] == ""
-    assert bench.run(24.3, pwr="on", stick__y=1.0)["screen"].split() == ["FUEL", "50", "%", "BATTERY", "97", "%"]
+    page = bench.run(24.3, pwr="on", stick__y=1.0)["screen"].splitlines()
+    assert [line.strip() for line in page] == ["FUEL 50 %", "BATTERY 97 %"]
     bench.pack.flight.place(np.add(POINTS[2], (-3, 0, 3)), (0, 0, -0.2))
     page = bench.run(0.5, disp="nav", stick__y=0.0)["screen"].splitlines()
     assert page[1] == "CLOSING +0.14 m/s"

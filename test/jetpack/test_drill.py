@@ -73,7 +73,7 @@ def test_keys_work_the_controls_through_the_hands_and_silence_centres_the_stick(
 
 
 def test_the_same_seed_gives_the_same_run_and_its_bag_holds_the_sensors(tmp_path):
-    settings = {"separation_speed": [0.1, 0.1], "rate_noise": 0.0005}
+    settings = {"separation_speed": [0.05, 0.05], "rate_noise": 0.0005}
     text = find_scene("jetpack").read_text()
     (tmp_path / "near.yaml").write_text(
         text.replace("drift: false", json.dumps(settings)[1:-1].replace(', "', '\n    "'))
@@ -95,11 +95,13 @@ def test_the_same_seed_gives_the_same_run_and_its_bag_holds_the_sensors(tmp_path
     poses = [message.pose.pose for message in (odometry[0], odometry[-1])]
     turn = Rotation.from_quat(vector(poses[1].orientation, "xyzw"))
     travel = (vector(poses[1].position) - vector(poses[0].position)) / (29 / 30)
-    assert turn.apply(vector(odometry[-1].twist.twist.linear)) == pytest.approx(travel, abs=0.003)
+    assert turn.apply(vector(odometry[-1].twist.twist.linear)) == pytest.approx(travel, abs=0.002)
     turned = (Rotation.from_quat(vector(poses[0].orientation, "xyzw")).inv() * turn).as_rotvec() / (29 / 30)
     assert vector(imu[15].angular_velocity) == pytest.approx(turned, abs=0.02)
     assert imu[0].angular_velocity_covariance[4] == pytest.approx(0.0005**2)
     frames = {each.child_frame_id: each.transform for each in tf[-1].transforms}
     station = Rotation.from_quat(vector(frames["station"].rotation, "xyzw"))
     suit = station.apply(vector(poses[1].position)) + vector(frames["station"].translation)
-    assert suit == pytest.approx(vector(frames["pack"].translation), abs=0.1 * 0.02)  # one step ahead at most
+    assert suit == pytest.approx(
+        vector(frames["pack"].translation), abs=0.05 * 0.02
+    )  # one step ahead at most

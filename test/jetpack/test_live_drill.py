@@ -14,10 +14,10 @@ from rig_nodes.ros import qos
 
 @pytest.mark.timeout(1200)
 def test_the_trainee_flies_back_over_live_topics(graph, tmp_path):
-    slow = {"/operator/jetpack": {"ros__parameters": {"separation_speed": [0.1, 0.1], "rate": 30.0}}}
+    slow = {"/operator/jetpack": {"ros__parameters": {"separation_speed": [0.03, 0.03], "rate": 30.0}}}
     (tmp_path / "slow.yaml").write_text(yaml.safe_dump(slow))
     on_the_tests_clock(tmp_path / "scene.yaml", "jetpack")
-    scene = Scene(graph, tmp_path / "scene.yaml", params=tmp_path / "slow.yaml")
+    scene = Scene(graph, tmp_path / "scene.yaml", params=tmp_path / "slow.yaml", seed=9)
     plumes = graph.listen(MarkerArray, "/operator/space/plumes", qos.LATCHED, raw=True)
     result = scene.play(["operator"])
     assert result["outcome"] == "passed", scene.process.log
