@@ -146,7 +146,7 @@ def _add_fingers(motion: Motion, performance: Performance) -> None:
         done, values = reached, tracks[i].positions[row]
         if tracks[i] is gloves:
             seen = np.flatnonzero(np.isfinite(values))
-            fingers.from_glove(time, [tracks[i].names[j] for j in seen], values[seen])
+            fingers.from_glove(time, [tracks[i].names[j] for j in seen.tolist()], values[seen])
         else:
             fingers.from_controllers(time, values[: 2 * len(CONTROLLER_AXES)].reshape(2, -1))
     fingers.apply(motion.q[done:])

@@ -19,14 +19,14 @@ def read_aframe(path: str | Path) -> TrackerTrack:
         for name, entity in json.loads(text).items():
             role = "l_hand" if "left" in name.lower() else "r_hand" if "right" in name.lower() else None
             if (role := "head" if name == "camera" else role) and entity["poses"]:
-                rows = [
+                samples = [
                     [
                         pose["timestamp"],
                         *(pose[part][axis] for part in ("position", "rotation") for axis in "xyz"),
                     ]
                     for pose in entity["poses"]
                 ]
-                streams[role] = np.array(rows, float).reshape(len(rows), 7)
+                streams[role] = np.array(samples, float).reshape(len(samples), 7)
         times = np.unique(streams["head"][:, 0])
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise InputError(

@@ -159,7 +159,7 @@ def _with_arms(size: Proportions, at: Mapping[str, np.ndarray], q: np.ndarray) -
     operator = load_operator(size)
     links = dict(zip(operator.link_names, link_poses(operator, q), strict=True))
     elbow, wrist = links["l_elbow"][:3, 3], links["l_wrist"][:3, 3]
-    upper_arm, forearm = size.lengths["upper_arm"], np.linalg.norm(wrist - elbow)
+    upper_arm, forearm = size.lengths["upper_arm"], float(np.linalg.norm(wrist - elbow))
     reach = np.mean([np.linalg.norm(at[f"{side}_hand"] - links[f"{side}_shoulder"][:3, 3]) for side in SIDES])
     forearm = float(np.clip(reach - upper_arm, *(forearm * np.array(_FOREARM_SCALES))))
     return replace(size, lengths={**size.lengths, "forearm": forearm})
