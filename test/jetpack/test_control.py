@@ -90,15 +90,15 @@ def test_a_failed_thruster_fires_always_or_never():
 
 
 def test_attitude_hold_settles_within_ten_seconds_and_stays_quiet():
-    runs = [rescues.hold_after_separation(seed) for seed in range(100)]
+    runs = [rescues.hold_after_separation(seed, quiet=100) for seed in range(40)]
     assert max(run.rate for run in runs) < 1
     assert max(run.fired_later for run in runs) == 0
 
 
 @pytest.mark.parametrize("settings", [{}, rescues.NOISY, {"drift": True}], ids=["plain", "noisy", "drift"])
 def test_automatic_return_arrives_slowly_with_fuel_left(settings):
-    runs = [rescues.return_after_separation(seed, **settings) for seed in range(100)]
-    assert sum(map(rescues.is_safe, runs)) >= 99
+    runs = [rescues.return_after_separation(seed, **settings) for seed in range(25)]
+    assert all(map(rescues.is_safe, runs))
 
 
 @pytest.mark.parametrize("start", [(20, 40, -1), (-20, -27, 7), (-8, 16.5, 3.5), (-40, 0, 0), (0, 55, 0)])

@@ -45,7 +45,6 @@ def test_hands_that_miss_the_controller_fire_nothing():
     [
         (["idle"], {"separation_speed": (2, 2)}, "drifted more than 80 m"),
         ([], {"fuel": 0.03}, "The fuel ran out"),
-        ([], {"battery_life": 2}, "The battery ran out"),
     ],
 )
 def test_a_failure_has_its_reason_in_the_debrief(tmp_path, mistakes, settings, reason):
@@ -56,6 +55,10 @@ def test_a_failure_has_its_reason_in_the_debrief(tmp_path, mistakes, settings, r
     page = debrief_report(read_exercise(tmp_path / "bag", None, []), []).html()
     assert reason in page
     assert "Not back" in page
+
+
+def test_a_flat_battery_fails():
+    assert drill(2, battery_life=1).run().reason == "The battery ran out"
 
 
 def test_keys_work_the_controls_through_the_hands_and_silence_centres_the_stick():
