@@ -5,7 +5,6 @@
 
 import numpy as np
 
-from rig_nodes.dynamics import bodies as b
 from rig_nodes.model import vectors as v
 from rig_nodes.model.compiled import inline
 from rig_nodes.model.vectors import Mat3, Vec3
@@ -35,13 +34,6 @@ def z_axis(m: Mat3) -> Vec3:
 
 
 @inline
-def motion_to_body(rotation: Mat3, position: Vec3, motion: Spatial) -> Spatial:
-    """Return a parent's velocity or spatial acceleration as its child sees it."""
-    linear, angular = motion
-    return v.unrotate(rotation, v.add(linear, v.cross(angular, position))), v.unrotate(rotation, angular)
-
-
-@inline
 def wrench_to_parent(rotation: Mat3, position: Vec3, wrench: Spatial) -> Spatial:
     """Return a wrench on a body in its parent's axes and about its parent's origin."""
     force = v.rotate(rotation, wrench[0])
@@ -53,21 +45,3 @@ def cross_motion(velocity: Spatial, motion: Spatial) -> Spatial:
     """Return the rate of change of a motion that is carried along at `velocity`."""
     linear = v.add(v.cross(velocity[1], motion[0]), v.cross(velocity[0], motion[1]))
     return linear, v.cross(velocity[1], motion[1])
-
-
-@inline
-def cross_wrench(velocity: Spatial, wrench: Spatial) -> Spatial:
-    """Return the rate of change of a wrench or a momentum that is carried along at `velocity`."""
-    moment = v.add(v.cross(velocity[1], wrench[1]), v.cross(velocity[0], wrench[0]))
-    return v.cross(velocity[1], wrench[0]), moment
-
-
-@inline
-def apply_inertia(table: np.ndarray, body: int, motion: Spatial) -> Spatial:
-    """Return a body's momentum at a velocity, or the wrench that gives it an acceleration from rest."""
-    linear, angular = motion
-    first_moment = v.load(table, body, b.FIRST_MOMENT)
-    return (
-        v.add(v.scale(linear, table[body, b.MASS]), v.cross(angular, first_moment)),
-        v.add(v.rotate(load_matrix(table, body, b.INERTIA), angular), v.cross(first_moment, linear)),
-    )
