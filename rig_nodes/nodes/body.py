@@ -50,6 +50,7 @@ class Body(RigNode):
         self._recent: deque[tuple[float, np.ndarray]] = deque()
         self._eye_heights: list[float] = []
         self._pressed_at: float | None = None
+        self._first_glove = np.inf
         self._text = ""
         self._pinned = bool(self._file) and Path(self._file).exists()
         if self._pinned:
@@ -117,7 +118,8 @@ class Body(RigNode):
     def _on_gloves(self, message: JointState) -> None:
         arrival = time.monotonic()
         self._fingers.from_glove(arrival, *read_joints(message, GLOVE_JOINTS))
-        if not self._recent or arrival - self._recent[-1][0] > _SILENCE:
+        self._first_glove = min(self._first_glove, arrival)
+        if arrival - (self._recent[-1][0] if self._recent else self._first_glove) > _SILENCE:
             self._publish(stamp_of(message), self._body.q)
 
     def _on_controllers(self, message: Joy) -> None:

@@ -127,3 +127,11 @@ def test_replay_loops_with_stamps_that_keep_rising(graph):
     graph.wait_until(lambda: len(frames) > 150, "more than two rounds")
     assert (np.diff([stamp_of(frame) for frame in frames]) > 0).all()
     assert frames[-1].joint_names == ["head", "l_knee"]
+
+
+def test_gloves_alone_move_the_fingers(graph):
+    body, gloves = Body(graph), graph.publisher(JointState, "/operator/gloves")
+    graph.wait_until(
+        lambda: body.angle("l_ring_pip") == 1.25,
+        repeat=lambda: gloves.publish(pack_joint_state(graph.now(), ["l_ring_pip"], [1.25])),
+    )
