@@ -9,7 +9,6 @@ import numpy as np
 
 from rig_nodes.dynamics import ground
 from rig_nodes.formats.avatar import is_operator
-from rig_nodes.formats.visuals import shape_mesh
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.human import SIDES
 from rig_nodes.model.skeleton import Link, Skeleton
@@ -86,6 +85,8 @@ def _operator_parts(operator: Skeleton) -> dict[str, list[_Point]]:
 
 
 def _shape_points(index: int, link: Link) -> list[_Point]:
+    from rig_nodes.formats.visuals import shape_mesh  # slow to import, and the operator needs none of it
+
     shapes, corners = link.collisions or link.visuals, []
     if all(shape.kind == "sphere" for shape in shapes):
         return [(index, shape.link_from_shape[:3, 3].tolist(), shape.size[0]) for shape in shapes]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rig_nodes.analysis.supports import Supports
 from rig_nodes.dynamics.bodies import inertial_table
@@ -77,7 +77,7 @@ def unbroken(motion: Motion, supports: Supports, notes: list[str]) -> tuple[Moti
             break
         looked = survey(motion, supports)
         durations = np.diff(times)
-        usual = median_filter(looked.steps / durations, 7, mode="mirror")
+        usual = np.median(sliding_window_view(np.pad(looked.steps / durations, 3, "reflect"), 7), axis=1)
         gaps = durations > max(LONGEST_GAP, 3 * np.median(durations))
         edges = np.array([0, *np.flatnonzero(gaps | is_jump(looked.steps, durations, usual)) + 1, len(times)])
         long = (np.diff(edges) >= _FEWEST_FRAMES) & (

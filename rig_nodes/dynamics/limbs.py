@@ -1,7 +1,11 @@
-"""Each limb's mass, centre and inertia from a skinned mesh, in any pose."""
+"""Each limb's mass, centre and inertia from a skinned mesh, in any pose.
+
+SciPy is imported where it is used, since the loads node seldom needs this, and must start quickly.
+"""
+
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from rig_nodes.dynamics.solids import as_solid, integrate, loose_edges, rims
 from rig_nodes.model.errors import InputError
@@ -71,19 +75,21 @@ class Limbs:
 
 def _leading_bones(bones: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Return the bone with the most weight on each triangle, from (T, 3, 4) bones and weights."""
+    from scipy import sparse
+
     rows = np.repeat(np.arange(len(bones)), 12)
     shares = sparse.csr_matrix((weights.ravel(), (rows, bones.ravel())), (len(bones), count))
     return np.asarray(shares.argmax(axis=1)).ravel()
 
 
-def _cut(
-    triangles: np.ndarray, owners: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray, sparse.csr_matrix]:
-    """Close each owner's patch. Return all triangles, their owners, and the new points as means of the old.
+def _cut(triangles: np.ndarray, owners: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, Any]:
+    """Close each owner's patch. Return all triangles, their owners, and a sparse map from old points to new.
 
     The seam between two limbs is fanned to its own middle. Where three meet that leaves a gap, which is
     fanned to the middle of all the seams there. Both sides get the same fans, so the cuts cancel.
     """
+    from scipy import sparse
+
     means = sparse.identity(count, format="csr")
     for by_pair in True, False:
         edges, edge_owners = loose_edges(triangles, owners)

@@ -1,9 +1,9 @@
-"""How a mesh hangs together, whatever its file says: shared points, edges, parts and sides."""
+"""How a mesh hangs together, whatever its file says: shared points, edges, parts and sides.
+
+SciPy is imported where it is used, since nodes that import this seldom call it, and must start quickly.
+"""
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
 
 _SAME_POINT = 1e-6  # of the mesh's size
 
@@ -16,6 +16,9 @@ def size_of(points: np.ndarray) -> float:
 
 def parts(count: int, pairs: np.ndarray) -> np.ndarray:
     """Return for each of `count` items the number of the group that (n, 2) pairs join it to."""
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_matrix((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), (count, count))
     return connected_components(graph, directed=False)[1]
 
@@ -36,6 +39,8 @@ def weld(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.nd
 
     Returns the points, the triangles between them, and the point of each of the given vertices.
     """
+    from scipy.spatial import cKDTree
+
     kept, point_of = distinct_rows(vertices)
     tree = cKDTree(vertices[kept], balanced_tree=False, compact_nodes=False)
     close = tree.query_pairs(_SAME_POINT * size_of(vertices), output_type="ndarray")
