@@ -5,15 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
-
-from rig_nodes.model import vectors as v
-from rig_nodes.model.compiled import kernel
-from rig_nodes.model.vectors import Vec3
 
 _CENTERING_STEPS = 40
 _CUTS = (), (0.5,), (0.25, 0.75)  # ways to divide a link along its length
 _OVERLAP = 0.1  # of the volume, which each further capsule counts twice
+_FEW_POINTS = 1000  # of more, only the corners of their hull are looked at
 _PLAIN_SHAPE = 100  # triangles; a box or a cylinder has fewer, and gains nothing by being divided
 
 
@@ -52,9 +48,12 @@ def enclosing_capsules(body: int, triangles: np.ndarray) -> list[Capsule]:
 
 def enclosing_capsule(body: int, points: np.ndarray) -> Capsule:
     """Return a small capsule around (..., 3) points, and so around their convex hull."""
-    points = points.reshape(-1, 3)
-    with suppress(QhullError):  # flat shapes have no hull
-        points = points[ConvexHull(points).vertices]
+    points = np.unique(points.reshape(-1, 3), axis=0)
+    if len(points) > _FEW_POINTS:
+        from scipy.spatial import ConvexHull, QhullError  # slow to import, and only meshes need it
+
+        with suppress(QhullError):  # flat shapes have no hull
+            points = points[ConvexHull(points).vertices]
     capsules = (_capsule_along(body, points, axis) for axis in _principal_axes(points))
     return min(capsules, key=lambda capsule: capsule.volume)
 
@@ -78,15 +77,3 @@ def _capsule_along(body: int, points: np.ndarray, axis: np.ndarray) -> Capsule:
         low, high = (heights + caps).min(), (heights - caps).max()
         candidates.append(Capsule(body, center + np.outer([low, max(low, high)], axis), float(radius)))
     return min(candidates, key=lambda capsule: capsule.volume)
-
-
-@kernel
-def nearest_points(a: Vec3, a_end: Vec3, b: Vec3, b_end: Vec3) -> tuple[Vec3, Vec3]:
-    """Return the point of each of two segments that is nearest to the other segment."""
-    along_a, along_b, between = v.sub(a_end, a), v.sub(b_end, b), v.sub(a, b)
-    aa, bb = max(v.dot(along_a, along_a), 1e-18), max(v.dot(along_b, along_b), 1e-18)
-    ab, ac, bc = v.dot(along_a, along_b), v.dot(along_a, between), v.dot(along_b, between)
-    s = min(max((ab * bc - ac * bb) / max(aa * bb - ab * ab, 1e-30), 0.0), 1.0)
-    t = min(max((ab * s + bc) / bb, 0.0), 1.0)
-    s = min(max((ab * t - ac) / aa, 0.0), 1.0)
-    return v.add(a, v.scale(along_a, s)), v.add(b, v.scale(along_b, t))

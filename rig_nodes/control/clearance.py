@@ -5,7 +5,6 @@ All is in the base's frame. A clearance is in metres, and is negative where its 
 
 import numpy as np
 
-from rig_nodes.control.capsules import nearest_points
 from rig_nodes.kinematics import tables as t
 from rig_nodes.kinematics.poses import place_links
 from rig_nodes.model import vectors as v
@@ -29,6 +28,18 @@ def place_points(
         link = int(points[i, LINK])
         offset = v.rotate(v.rotation_of(poses, link), v.load(points, i, PLACE))
         v.store(placed, i, 0, v.add(v.position_of(poses, link), offset))
+
+
+@inline
+def nearest_points(a: Vec3, a_end: Vec3, b: Vec3, b_end: Vec3) -> tuple[Vec3, Vec3]:
+    """Return the point of each of two segments that is nearest to the other segment."""
+    along_a, along_b, between = v.sub(a_end, a), v.sub(b_end, b), v.sub(a, b)
+    aa, bb = max(v.dot(along_a, along_a), 1e-18), max(v.dot(along_b, along_b), 1e-18)
+    ab, ac, bc = v.dot(along_a, along_b), v.dot(along_a, between), v.dot(along_b, between)
+    s = min(max((ab * bc - ac * bb) / max(aa * bb - ab * ab, 1e-30), 0.0), 1.0)
+    t = min(max((ab * s + bc) / bb, 0.0), 1.0)
+    s = min(max((ab * t - ac) / aa, 0.0), 1.0)
+    return v.add(a, v.scale(along_a, s)), v.add(b, v.scale(along_b, t))
 
 
 @inline

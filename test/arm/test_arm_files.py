@@ -8,7 +8,7 @@ import yaml
 from support.arms import preset_arm, segment_distances, urdf_of
 from support.data import shared_file
 
-from rig_nodes.control.capsules import nearest_points
+from rig_nodes.control.clearance import nearest_points
 from rig_nodes.formats.arms import load_arm
 from rig_nodes.formats.resources import resource
 from rig_nodes.formats.urdf import load_urdf

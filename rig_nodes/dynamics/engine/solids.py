@@ -10,7 +10,6 @@ from functools import lru_cache
 from itertools import product
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from rig_nodes.dynamics.records import INDEX, MATRIX, NUMBER, SPATIAL, VECTOR, record_type
 from rig_nodes.model.errors import InputError
@@ -90,6 +89,8 @@ def _primitive(kind: str, size: tuple[float, ...]) -> Core:
 
 def _hull(points: np.ndarray, source: str) -> Core:
     """Return the convex hull, grown from the farthest point outside it until it is close or full."""
+    from scipy.spatial import ConvexHull  # slow to import, and few worlds have meshes
+
     if len(points) == 0 or not np.isfinite(points).all():
         raise InputError(f"{source}: a collision mesh needs vertices, all finite")
     center = (points.min(0) + points.max(0)) / 2

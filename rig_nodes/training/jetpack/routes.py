@@ -4,7 +4,6 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from rig_nodes.model.compiled import kernel
 from rig_nodes.model.vectors import Vec3, add, load, norm, scale, sub
@@ -50,11 +49,14 @@ def route_map() -> np.ndarray:
     """Return (n, 4) waypoints: a place, and the cost of the route on from it in m. POINTS come first."""
     places = np.vstack([POINTS, POINTS + (CLEARANCE + _MARGIN) * OUTWARD, _places_around()])
     lengths = np.linalg.norm(places[:, None] - places, axis=2)
-    legs, corners = np.zeros_like(lengths), list(map(tuple, places.tolist()))
+    legs, corners = np.full_like(lengths, np.inf), list(map(tuple, places.tolist()))
     for end, start in np.argwhere(np.triu(lengths < _LONGEST_LEG, 1)).tolist():
         if is_clear(SOLIDS, corners[start], corners[end], 1.0):
-            legs[end, start] = lengths[end, start] + _CORNER_COST
-    costs = dijkstra(legs, directed=False, indices=np.arange(len(POINTS)), min_only=True)
+            legs[end, start] = legs[start, end] = lengths[end, start] + _CORNER_COST
+    # Bellman and Ford's search. SciPy's would take longer to import than the whole map takes to make.
+    costs = np.where(np.arange(len(places)) < len(POINTS), 0.0, np.inf)
+    while ((by_one_more_leg := (legs + costs).min(1)) < costs).any():
+        costs = np.minimum(costs, by_one_more_leg)
     return np.column_stack([places, costs])[np.isfinite(costs)]
 
 
