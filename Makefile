@@ -1,11 +1,13 @@
 # Every target first does whatever set-up is missing. PYTHON chooses the interpreter of a new .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 READY := .venv/.ready $(if $(shell command -v npm),node_modules/.package-lock.json)
 
 # The ROS wheels mark a process with this once they have set its library path, which another .venv cannot use.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# Without bytecode on disk, every node and command takes twice as long to start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup test test-openxr bench lint
 

@@ -1,7 +1,13 @@
 """Where results that are slow to make, and can be made again, are kept."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
+
+from rig_nodes.formats.output import write_text
+from rig_nodes.model.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -16,3 +22,16 @@ def cache_folder() -> Path:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "numba/rig_nodes"
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def remembered(key: bytes, make: Callable[[], str]) -> str:
+    """Return `make()`, or the text that it gave for this key before. At most 256 texts are kept."""
+    digest = sha256(key).hexdigest()
+    with suppress(OSError, ValueError):
+        stored, _, text = (cache_folder() / f"text_{digest[:2]}").read_bytes().decode().partition("\n")
+        if stored == digest:
+            return text
+    text = make()
+    with suppress(OSError, InputError):  # a full disk only makes the next start slow
+        write_text(cache_folder() / f"text_{digest[:2]}", f"{digest}\n{text}")
+    return text

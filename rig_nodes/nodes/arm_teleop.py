@@ -1,6 +1,5 @@
 """Steers an arm by the operator's hand, or by dragging its target, through the safety gate."""
 
-import gc
 import math
 import time
 from collections.abc import Callable
@@ -115,7 +114,6 @@ class ArmTeleop(RigNode):
         self._watchdog = self.timer(rate, self._step, wall=settings.wall)
         self.timer(self.rate("display_rate", 30.0, "Markers and state"), self._show, wall=True)
         self.timer(_GRAPH_RATE, self._watch_graph, wall=True)
-        gc.freeze()  # a full collection of everything imported would take longer than a step
 
     def _command_publisher(self, topic: str) -> Publisher:
         profile = qos.profile(STREAM, publishing=True)

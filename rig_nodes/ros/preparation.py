@@ -1,5 +1,6 @@
 """What happens once before a scene's nodes start: finding ROS 2, and compiling kernels."""
 
+import compileall
 import fcntl
 import hashlib
 import importlib
@@ -53,6 +54,7 @@ def _source_version() -> str:
 
 def _warm_up(folder: str, version: str, *executables: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the compiler would swallow a KeyboardInterrupt
+    compileall.compile_dir(_PACKAGE, quiet=2)  # for Pythons that are told to write no bytecode themselves
     for number, name in enumerate(executables, 1):
         node = importlib.import_module(f"rig_nodes.nodes.{name}")
         if hasattr(node, "warm_up"):

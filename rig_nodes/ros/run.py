@@ -1,5 +1,6 @@
 """The life of a node's process: start, spin, and a quiet end."""
 
+import gc
 import os
 import signal
 import sys
@@ -31,6 +32,7 @@ def run(make_node: Callable[[], RigNode]) -> None:
         node = make_node()
         try:
             node.refuse_unknown_parameters()
+            gc.freeze()  # a full collection of everything imported would take longer than a frame
             _spin(node)
         finally:
             node.close()
