@@ -1,6 +1,8 @@
 """Forward dynamics: the accelerations that joint torques give."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +19,7 @@ from rig_nodes.model.errors import InputError
 from rig_nodes.model.skeleton import Skeleton
 from rig_nodes.model.vectors import Vec3
 
-_NOT_FINITE = -1
+_NOT_FINITE, _UNFIT = -1, -2
 
 
 def forward_dynamics(
@@ -33,35 +35,57 @@ def forward_dynamics(
     This inverts `inverse_dynamics`: limits, damping and friction play no part. `gravity` is a vector in
     m/s². Leading dimensions broadcast.
     """
-    axes, nv = skeleton.derived(_massive_axes), skeleton.nv
-    pull = GRAVITY if gravity is GRAVITY else as_gravity(gravity)
-    q, v, tau = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("tau", tau, nv)
-    has_mimics = len(axes) > nv + 1
-    if q.ndim == v.ndim == tau.ndim == 1 and not has_mimics:
-        out = as_output(out, (nv,))
-        fault = _one_frame(axes, pull, q, v, tau, out)
-    else:
+    axes, solve_once = skeleton.derived(_prepared)
+    x, y, z = GRAVITY if gravity is GRAVITY else as_gravity(gravity)
+    if solve_once and type(q) is type(v) is type(tau) is np.ndarray and q.ndim == v.ndim == tau.ndim == 1:
+        result = np.empty(skeleton.nv) if out is None else as_output(out, (skeleton.nv,))
         try:
-            shape = np.broadcast_shapes(q.shape[:-1], v.shape[:-1], tau.shape[:-1])
-        except ValueError:
-            raise InputError(f"q {q.shape}, v {v.shape} and tau {tau.shape} differ in their frames") from None
-        out = as_output(out, (*shape, nv))
-        if has_mimics:
-            out[...] = _through_mass_matrix(skeleton, q, v, tau, pull)
-            return out
-        frames = math.prod(shape)
-        q, v, tau = (
-            np.broadcast_to(x, (*shape, x.shape[-1])).reshape(frames, x.shape[-1]).copy() for x in (q, v, tau)
-        )
-        fault = _many_frames(axes, pull, q, v, tau, out.reshape(frames, nv))
-    if fault:
+            fault = solve_once(axes, q, v, tau, result, skeleton.nq, x, y, z)
+        except TypeError:
+            fault = _UNFIT
+        if not fault:
+            return result
+        if fault != _UNFIT:
+            raise _explain(skeleton, fault)
+    return _any_frames(skeleton, q, v, tau, (x, y, z), out)
+
+
+def _any_frames(
+    skeleton: Skeleton, q: ArrayLike, v: ArrayLike, tau: ArrayLike, gravity: Vec3, out: np.ndarray | None
+) -> np.ndarray:
+    """Convert and broadcast the arguments, or say what is wrong with them."""
+    (axes, solve_once), nv = skeleton.derived(_prepared), skeleton.nv
+    q, v, tau = as_vectors("q", q, skeleton.nq), as_vectors("v", v, nv), as_vectors("tau", tau, nv)
+    try:
+        shape = np.broadcast_shapes(q.shape[:-1], v.shape[:-1], tau.shape[:-1])
+    except ValueError:
+        raise InputError(f"q {q.shape}, v {v.shape} and tau {tau.shape} differ in their frames") from None
+    out = as_output(out, (*shape, nv))
+    if solve_once is None:
+        out[...] = _through_mass_matrix(skeleton, q, v, tau, gravity)
+        return out
+    frames = math.prod(shape)
+    q, v, tau = (
+        np.broadcast_to(x, (*shape, x.shape[-1])).reshape(frames, x.shape[-1]).copy() for x in (q, v, tau)
+    )
+    if fault := _many_frames(axes, gravity, q, v, tau, out.reshape(frames, nv)):
         raise _explain(skeleton, fault)
     return out
 
 
-def _massive_axes(skeleton: Skeleton) -> np.ndarray:
+def _prepared(skeleton: Skeleton) -> tuple[np.ndarray, Callable[..., int] | None]:
+    """Return the axes and, unless there are mimic joints, `_one_frame` for plain float vectors alone.
+
+    Numba looks at each argument's type anyway, so it raises TypeError sooner than Python could check.
+    """
     require_mass(skeleton)
-    return pack_axes(skeleton)
+    axes = pack_axes(skeleton)
+    if len(axes) > skeleton.nv + 1:
+        return axes, None
+    compiled: Any = _one_frame
+    compiled(axes, *np.empty((4, 0)), -1, 0.0, 0.0, 0.0)
+    compiled.disable_compile()
+    return axes, compiled
 
 
 def _explain(skeleton: Skeleton, fault: int) -> InputError:
@@ -89,9 +113,19 @@ def _through_mass_matrix(
 
 @kernel
 def _one_frame(
-    axes: np.ndarray, gravity: Vec3, q: np.ndarray, v: np.ndarray, tau: np.ndarray, out: np.ndarray
+    axes: np.ndarray,
+    q: np.ndarray,
+    v: np.ndarray,
+    tau: np.ndarray,
+    out: np.ndarray,
+    nq: int,
+    gravity_x: float,  # three numbers are passed much faster than a tuple
+    gravity_y: float,
+    gravity_z: float,
 ) -> int:
-    """Return 0, or _NOT_FINITE, or the axis that moves no inertia."""
+    """Return 0, _UNFIT for a wrong length, _NOT_FINITE, or the axis that moves no inertia."""
+    if len(q) != nq or len(v) != len(out) or len(tau) != len(out):
+        return _UNFIT
     valid = True
     for position in q:
         valid &= abs(position) <= vectors.LARGEST_ANGLE
@@ -99,7 +133,7 @@ def _one_frame(
         root = vectors.rotate(r.matrix(axes[1].rest_rotation), (q[0], q[1], q[2]))
         r.set_vector(axes[0].position, vectors.scale(root, -1.0))
     place_axes(axes, q)
-    load_bodies(axes, v, gravity)
+    load_bodies(axes, v, (gravity_x, gravity_y, gravity_z))
     for j in range(len(tau)):
         axes[j + 1].torque = tau[j]
     massless = reduce_inertias(axes)
@@ -108,9 +142,7 @@ def _one_frame(
     spread_responses(axes)
     for j in range(len(out)):
         acceleration, stage = axes[j + 1].response, axes[j + 1].stage
-        if (
-            axes[j + 1].kind == FREE and stage < 3
-        ):  # the derivative of a velocity that is held in turning axes
+        if axes[j + 1].kind == FREE and stage < 3:  # this velocity is held in turning axes
             first, second = j - stage + (stage + 1) % 3, j - stage + (stage + 2) % 3
             acceleration -= v[first + 3] * v[second] - v[second + 3] * v[first]
         axes[j + 1].response = acceleration
@@ -124,8 +156,9 @@ def _one_frame(
 def _many_frames(
     axes: np.ndarray, gravity: Vec3, q: np.ndarray, v: np.ndarray, tau: np.ndarray, out: np.ndarray
 ) -> int:
+    x, y, z = gravity
     for frame in range(len(out)):
-        fault = _one_frame(axes, gravity, q[frame], v[frame], tau[frame], out[frame])
+        fault = _one_frame(axes, q[frame], v[frame], tau[frame], out[frame], q.shape[1], x, y, z)
         if fault != 0:
             return fault
     return 0

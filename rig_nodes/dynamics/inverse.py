@@ -133,7 +133,7 @@ def _sweep(
 
 
 def _as_frames(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    if array.shape[:-1] != shape:
+    if array.shape[:-1] != shape or not array.flags.writeable:  # read-only would compile the sweep again
         array = np.broadcast_to(array, (*shape, array.shape[-1])).copy()
     return array.reshape(math.prod(shape), array.shape[-1])
 

@@ -70,10 +70,19 @@ def test_bad_arguments_are_refused():
         ((zero, zero, [0, np.nan, 0]), "NaN"),
         (([0, np.inf, 0], zero, zero), "NaN"),
         ((zero, zero[:2], zero), "shape"),
+        ((zero[:2], zero, zero), "shape"),
         ((np.zeros((2, 3)), np.zeros((4, 3)), zero), "frames"),
     ]:
         with pytest.raises(rig.InputError, match=words):
             rig.forward_dynamics(skeleton, *arguments)
+
+
+def test_any_kind_of_array_gives_the_same_accelerations():
+    skeleton = parse_urdf(random_urdf(np.random.default_rng(4), 3, ("revolute",)))
+    q = np.array([1.0, -2.0, 3.0])
+    expected = rig.forward_dynamics(skeleton, q, q, q)
+    for same in q.tolist(), q.astype(int), q.astype(">f8"), np.repeat(q, 2)[::2], np.broadcast_to(q, 3):
+        np.testing.assert_allclose(rig.forward_dynamics(skeleton, same, same, q), expected, rtol=1e-12)
 
 
 def test_a_joint_that_moves_no_mass_is_named():
