@@ -12,6 +12,7 @@ import numpy as np
 from rig_nodes.analysis.findings import all_findings, all_flights
 from rig_nodes.analysis.flights import Flight
 from rig_nodes.analysis.gait import Bounce, Stance, find_bounces, find_stances, find_strides
+from rig_nodes.analysis.limits import has_limits
 from rig_nodes.analysis.plausibility import Finding
 from rig_nodes.analysis.study import Study
 from rig_nodes.analysis.subject import Subject
@@ -19,6 +20,7 @@ from rig_nodes.dynamics import ground
 from rig_nodes.formats.output import spreadsheet_text
 
 FORMAT, VERSION = "analysis", 1
+FLOOR_KINDS = "floating", "spin_in_air", "off_balance", "sliding", "frame_rate"
 _ROWS_AT_ONCE = 2000
 _WRENCH = ("fx", "fy", "fz", "mx", "my", "mz")
 
@@ -33,24 +35,26 @@ class Results:
     stances: list[Stance]
     strides: list[tuple[Stance, Stance]]
     bounces: list[Bounce]
-    floor_checked: bool
+    checked: list[str]  # the kinds of finding that this recording could have raised
 
 
 def gather(source: str, notes: list[str], subject: Subject, study: Study) -> Results:
     supports = study.scales.supports
     stretches = [study.stretch(piece) for piece in study.pieces if supports.names]
     stances = [find_stances(stretch, supports.feet) for stretch in stretches]
-    findings = all_findings(study, subject.misses)
+    checked = [*FLOOR_KINDS] if subject.legs_measured and supports.names else []
+    if subject.free_to_pass_limits and has_limits(study.motion.skeleton):
+        checked.append("joint_limit")
     return Results(
         source,
         notes,
         study,
-        [finding for finding in findings if subject.legs_measured or finding.kind == "joint_limit"],
+        [finding for finding in all_findings(study, subject.misses) if finding.kind in checked],
         all_flights(study),
         [stance for part in stances for stance in part],
         [stride for part in stances for stride in find_strides(part)],
         [bounce for stretch in stretches for bounce in find_bounces(stretch)],
-        subject.legs_measured and bool(supports.names),
+        checked,
     )
 
 
@@ -113,6 +117,7 @@ def write_summary(path: Path, results: Results) -> None:
         "cutoff": study.cutoff,
         "treadmill_speed": np.linalg.norm(study.belt, axis=1).mean(),
         "notes": results.notes,
+        "checked": results.checked,
         "findings": [asdict(finding) for finding in results.findings],
         "flights": [
             {

@@ -10,6 +10,8 @@ from rig_nodes.analysis.kinetics import Kinetics, Scales, Stretch
 from rig_nodes.analysis.survey import belt_velocities, unbroken
 from rig_nodes.dynamics.derivatives import smooth_state, velocity_entries
 from rig_nodes.formats.avatar import is_operator
+from rig_nodes.kinematics.poses import link_poses
+from rig_nodes.model.errors import InputError
 from rig_nodes.model.human import FINGERS
 from rig_nodes.model.motion import Motion
 from rig_nodes.model.skeleton import Skeleton
@@ -64,6 +66,12 @@ class Study:
         )
 
 
+def stature(operator: Skeleton) -> float:
+    """Return the height in m from heel to crown."""
+    heights = link_poses(operator, operator.neutral())[:, 2, 3]
+    return float(heights[operator.link_index("crown")] - heights[operator.link_index("l_heel")])
+
+
 def reported(skeleton: Skeleton) -> tuple[list[int], list[int]]:
     """Return the entries of v that are single joints, and the links that have mass and a moving joint.
 
@@ -94,8 +102,18 @@ def study_motion(
     skeleton, scales = motion.skeleton, Scales(motion.skeleton)
     motion, looked, pieces = unbroken(motion, scales.supports, notes)
     times, count = motion.times, len(motion.times)
+    rate = 1 / float(np.median(np.diff(times)))
     if cutoff is None:
-        cutoff = min(CUTOFF, 0.25 / float(np.median(np.diff(times))))
+        cutoff = min(CUTOFF, rate / 4)
+    elif cutoff >= rate / 2:
+        raise InputError(
+            f"{rate:.4g} frames a second cannot be filtered at {cutoff:g} Hz; "
+            f"give a cutoff below {rate / 2:.4g}"
+        )
+    if skeleton.floating and not scales.supports.names:
+        notes.append(
+            "found no link with a shape and foot, sole or ankle in its name, so the root carries the body"
+        )
     belt = belt_velocities(motion, looked) * treadmill
     if belt.any():
         speed = np.linalg.norm(belt, axis=1).max()

@@ -100,7 +100,7 @@ def _tiles(results: Results, person: bool, stands: bool) -> Iterator[tuple[str, 
     yield (
         "Findings",
         str(len(results.findings)),
-        "listed below" if results.findings else "in the checks below",
+        "listed below" if results.findings else f"in {len(results.checked)} of {len(_TITLES)} checks",
     )
 
 
@@ -111,9 +111,13 @@ def _findings(report: Report, results: Results) -> None:
         report.notice("bad" if finding.kind == "frame_rate" else "warning", title, finding.message)
     if len(results.findings) > _MOST_ROWS:
         report.paragraph(f"All {len(results.findings)} findings are in summary.json.")
-    if not results.findings:
-        checks = "flights, angular momentum in the air, balance, sliding feet and " * results.floor_checked
-        report.notice("good", "Nothing implausible.", f"Checked: {checks}joint limits.")
+    if results.checked and not results.findings:
+        checks = ", ".join(_TITLES[kind].lower() for kind in results.checked)
+        report.notice("good", "Nothing implausible.", f"Looked for: {checks}.")
+    if unchecked := ", ".join(
+        title.lower() for kind, title in _TITLES.items() if kind not in results.checked
+    ):
+        report.notice("plain", "Not checked.", f"This kind of recording cannot show: {unchecked}.")
 
 
 def _gait(report: Report, results: Results) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from rig_nodes.analysis.solve import Progress, held_motion, solve_performance
+from rig_nodes.analysis.study import stature
 from rig_nodes.dynamics.bodies import require_mass
 from rig_nodes.formats.avatar import is_operator
 from rig_nodes.formats.urdf import load_urdf, parse_urdf
@@ -28,6 +29,7 @@ class Subject:
     motion: Motion
     misses: JointTrack | None = None  # m between links and where motion capture has them
     legs_measured: bool = True  # or else made up to go with a head and hands
+    free_to_pass_limits: bool = True  # or else solved within them, with no `misses` to show the strain
 
 
 def read_subject(
@@ -43,13 +45,14 @@ def read_subject(
     if model is not None:
         _require_mass(model, urdf)
     if Path(path).suffix.lower() == ".trc":
-        subject = Subject(marker_motion(path, options, notes, markers, progress))
+        subject = Subject(marker_motion(path, options, notes, markers, progress), free_to_pass_limits=False)
     elif markers is not None:
         raise InputError(f"{path}: a marker mapping is for TRC files; leave out --markers")
     else:
         performance = read_performance(path, options, notes)
         states, trackers = performance.joint_states, performance.trackers
         if states is not None and (trackers is None or (model is not None and not is_operator(model))):
+            options.refuse(path, "height", "calibrate")
             floating = f"{ROOT_JOINT}/rot_w" in states.names
             if urdf is None and not performance.description:
                 raise InputError(
@@ -67,12 +70,16 @@ def read_subject(
         if not legs:
             notes.append("the feet are not tracked: the legs are estimated, and the floor is not checked")
         misses = _misses(performance.actor, motion) if performance.actor else None
-        subject = Subject(motion, misses, legs)
+        subject = Subject(motion, misses, legs, misses is not None)
 
     if model is not None and not is_operator(model):
         raise InputError(f"{urdf}: this is not the operator, and {path} records a person; leave out --urdf")
     if model is not None:
-        return replace(subject, motion=_weighed(subject.motion, model, options.mass))
+        size = stature(subject.motion.skeleton) / stature(model)
+        if abs(size - 1) > 0.01:
+            notes.append(f"scaled the inertials of {urdf} to the person's size, by {size:.2f}")
+        motion = _with_equipment(subject.motion, model, urdf)
+        return replace(subject, motion=_weighed(motion, model, options.mass, size))
     if options.mass is None:
         notes.append(f"took the person's mass as {subject.motion.skeleton.mass:.4g} kg (override with mass)")
     return subject
@@ -85,13 +92,30 @@ def _require_mass(skeleton: Skeleton, source: object) -> None:
         raise InputError(f"{source}: {error}") from None
 
 
-def _weighed(motion: Motion, model: Skeleton, mass: float | None) -> Motion:
-    """Return the motion with the inertials of a model's links of the same names, scaled to a total mass."""
+def _with_equipment(motion: Motion, model: Skeleton, source: object) -> Motion:
+    """Return the motion with the links that a model adds to its skeleton, such as a backpack."""
+    links = list(motion.skeleton.links)
+    index = {link.name: i for i, link in enumerate(links)}
+    for link in (link for link in model.links if link.name not in index):
+        if link.joint.kind != "fixed" or link.parent < 0:
+            raise InputError(
+                f"{source}: no recording of a person moves the link '{link.name}'; "
+                "fix it to one of the operator's links"
+            )
+        index[link.name] = len(links)
+        links.append(replace(link, parent=index[model.link_names[link.parent]]))
+    return Motion(Skeleton(motion.skeleton.name, links), motion.times, motion.q)
+
+
+def _weighed(motion: Motion, model: Skeleton, mass: float | None, size: float = 1.0) -> Motion:
+    """Return the motion with the inertials of a model's links of the same names, at another mass and size."""
     given = {link.name: link.inertial for link in model.links}
     factor = (mass or model.mass) / model.mass
     parts = [given.get(name, Inertial()) for name in motion.skeleton.link_names]
     links = [
-        replace(link, inertial=Inertial(factor * part.mass, part.center, factor * part.inertia))
+        replace(
+            link, inertial=Inertial(factor * part.mass, size * part.center, factor * size**2 * part.inertia)
+        )
         for link, part in zip(motion.skeleton.links, parts, strict=True)
     ]
     return Motion(Skeleton(motion.skeleton.name, links), motion.times, motion.q)

@@ -76,7 +76,7 @@ def analyze(
             write_summary(summary, results)
             report.write_text(study_report(results), encoding="utf-8", errors="replace")
             if fix is not None:
-                mended, remaining = repair(study)
+                mended, remaining = repair(study) if "floating" in results.checked else (study.motion, [])
                 write_motion(fix, mended)
 
     for finding in results.findings[:_MOST_PRINTED]:
@@ -84,5 +84,6 @@ def analyze(
     counts = f"{len(study.times)} frames, {len(results.flights)} flights, {len(results.findings)} findings"
     typer.echo(f"{output / _FILES[0]}: {counts}")
     if fix is not None:
+        remaining += [finding for finding in results.findings if finding.kind == "joint_limit"]
         kinds = ", ".join(sorted({finding.kind for finding in remaining})) or "nothing"
         typer.echo(f"{fix}: written; what remains: {kinds}")

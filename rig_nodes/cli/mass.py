@@ -90,7 +90,7 @@ def _export(file: str, urdf: Path, mass: float | None, height: float | None) -> 
 
     size = ReadOptions(height=height, mass=mass).proportions()
     with shared.reading(file, "Measuring") as (notes, _):
-        mesh = load_avatar(load_operator(size), "" if file == "default" else file)
+        mesh = load_avatar(load_operator(size), "" if file == "default" else file, notes=notes)
         try:
             limbs = Limbs(mesh)
         except InputError as error:

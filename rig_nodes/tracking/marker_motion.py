@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from rig_nodes.dynamics.derivatives import smooth
 from rig_nodes.formats.operator import load_operator
@@ -36,6 +35,9 @@ def marker_motion(
     progress: Callable[[float], None] | None = None,
 ) -> Motion:
     """Read a TRC file and pose the operator on it. What was assumed, filled or left out goes to `notes`."""
+    options.refuse(path, "axes", "calibrate")
+    if options.trackers:
+        raise InputError(f"{path}: markers are fitted directly, with no trackers; leave out 'trackers'")
     file = read_trc(path, notes)
     found = place_markers(file.names, mapping)
     used = [i for i, place in enumerate(found) if place and np.isfinite(file.positions[:, i]).any()]
@@ -48,6 +50,7 @@ def marker_motion(
     markers, unit = file.positions[:, used], options.unit or file.unit
     del file
     try:
+        _one_person(names, places)
         _fill_gaps(times, markers, names, notes)
         usable = _usable(times, markers, places, unused, notes)
         times, markers = times[usable], markers[usable]
@@ -84,6 +87,16 @@ def _standing(places: Sequence[Place]) -> np.ndarray:
     return transform_points(poses, [place.position for place in places])
 
 
+def _one_person(names: Sequence[str], places: Sequence[Place]) -> None:
+    """Refuse a file in which several subjects, named as in `Ann:RASI`, have a pelvis."""
+    subjects = sorted({name.rpartition(":")[0] for name in np.array(names, str)[_hips(places)]} - {""})
+    if len(subjects) > 1:
+        raise InputError(
+            f"it holds the markers of {len(subjects)} people ({_some(subjects)}); "
+            "export one, or mark the others' as 'ignore' in a mapping file"
+        )
+
+
 def _fill_gaps(times: np.ndarray, markers: np.ndarray, names: list[str], notes: list[str]) -> None:
     filled = []
     for name, track in zip(names, markers.transpose(1, 0, 2), strict=True):
@@ -93,6 +106,8 @@ def _fill_gaps(times: np.ndarray, markers: np.ndarray, names: list[str], notes: 
             inner = gap.start > 0 and gap.stop < len(times)
             short[gap] = inner and times[gap.stop] - times[gap.start] <= _SHORT_GAP + 1e-9
         if short.any():
+            from scipy.interpolate import CubicSpline  # slow to import, and few files need it
+
             track[short] = CubicSpline(times[seen], track[seen])(times[short])
             filled.append(name)
     if filled:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
-from support import commands
+from support import commands, in_process
 from support.data import ROOT, shared_file
 from support.oracles import Pinocchio
 
@@ -69,7 +69,7 @@ def test_a_spoilt_box_is_mended_and_says_so(spoil, note):
     box = trimesh.creation.box((1, 2, 3))
     volume, _, inertia, notes = measure(box.vertices + 5, spoil(box.faces))
     np.testing.assert_allclose([volume, *inertia.flat], [6, *box_inertia((1, 2, 3)).flat], atol=1e-12)
-    assert note in notes
+    assert note in notes if note else not notes
 
 
 @pytest.mark.parametrize(("place", "volume", "note"), [(0, 26, ""), (9, 28, "2 parts")])
@@ -79,7 +79,7 @@ def test_an_inward_part_is_a_cavity_only_inside_another(place, volume, note):
         np.vstack([3 * box.vertices, box.vertices + place]), np.vstack([box.faces, box.faces[:, ::-1] + 8])
     )
     assert result[0] == pytest.approx(volume)
-    assert note in result[3]
+    assert note in result[3] if note else not result[3]
 
 
 def test_a_mesh_too_open_to_close_is_refused():
@@ -128,12 +128,12 @@ def test_rig_mass_prints_what_the_kept_sample_holds(tmp_path):
 
 def test_rig_mass_refuses_a_flat_strip_by_name():
     strip = shared_file("avatars/khronos/SimpleSkin.gltf")
-    commands.assert_refused(commands.rig("mass", strip, "--json"), strip, "open")
+    commands.assert_refused(in_process.rig("mass", strip, "--json"), strip, "open")
 
 
 def test_exported_inertials_load_in_pinocchio(tmp_path):
     path = tmp_path / "operator.urdf"
-    assert commands.rig("mass", "default", "--urdf", path, "--mass", 80).returncode == 0
+    assert in_process.rig("mass", "default", "--urdf", path, "--mass", 80).returncode == 0
     body = rig.load_urdf(path, floating=True)
     oracle = Pinocchio(path.read_text(), body)
     assert oracle.pin.computeTotalMass(oracle.model) == pytest.approx(80)

@@ -4,16 +4,21 @@ import re
 
 import numpy as np
 import pytest
-from support.commands import assert_refused, rig
+from support.commands import assert_refused
 from support.data import ROOT, shared_file
+from support.in_process import rig
 from support.motions import captured, plateau, shifted, standing
 from support.oracles import Pinocchio
 
+from rig_nodes import InputError, center_of_mass, link_poses
+from rig_nodes.analysis.subject import read_subject
 from rig_nodes.formats.bag_writer import BagWriter
 from rig_nodes.formats.motion_files import write_motion
+from rig_nodes.formats.operator import operator_description
 from rig_nodes.formats.packing import pack_joint_state
 from rig_nodes.formats.urdf import load_urdf
-from rig_nodes.model.human import SIX_TRACKERS
+from rig_nodes.model.human import SIX_TRACKERS, Proportions
+from rig_nodes.tracking.options import ReadOptions
 from rig_nodes.tracking.virtual import trackers_on_motion
 
 UR5 = "robots/ur5/ur5_robot.urdf"
@@ -74,6 +79,32 @@ def test_a_tracker_table_of_someone_standing_gives_the_weight(tmp_path):
     frames, summary = analyze(tmp_path / "still.csv", tmp_path, "--mass", 80, "--height", 1.75)
     np.testing.assert_allclose(frames["grf_z"], 80 * 9.81, rtol=0.01)
     assert summary["findings"] == summary["flights"] == []
+    # Poses are solved within the limits, so no tracker table could pass one.
+    assert "floating" in summary["checked"] and "joint_limit" not in summary["checked"]
+    assert "cannot show: beyond a limit." in (tmp_path / "report.html").read_text()
+
+
+def test_a_urdfs_inertials_take_the_persons_size_and_its_equipment_counts(tmp_path):
+    write_motion(clip := tmp_path / "still.bvh", standing(0.1))
+    pack = (
+        '<link name="pack"><inertial><mass value="25"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" '
+        'iyz="0"/></inertial></link><joint name="strap" type="fixed"><parent link="torso"/>'
+        '<child link="pack"/><origin xyz="-0.2 0 0"/></joint></robot>'
+    )
+
+    def read(description=None):
+        (urdf := tmp_path / "other.urdf").write_text(description or "")
+        motion = read_subject(clip, ReadOptions(height=1.75), [], description and urdf).motion
+        return motion.skeleton, center_of_mass(motion.skeleton, motion.q[0]), motion.q[0]
+
+    _, center, _ = read()
+    np.testing.assert_allclose(read(operator_description(Proportions(1.2)))[1], center, atol=0.003)
+    laden, moved, q = read(operator_description().replace("</robot>", pack))
+    place = link_poses(laden, q)[laden.link_index("torso"), :3] @ (-0.2, 0, 0, 1)
+    np.testing.assert_allclose(moved, 0.75 * center + 0.25 * place, atol=0.003)
+    assert laden.mass == pytest.approx(100)
+    with pytest.raises(InputError, match="moves the link 'pack'"):
+        read(operator_description().replace("</robot>", pack.replace("fixed", "continuous")))
 
 
 def test_an_arms_bag_gives_pinocchios_torques_and_its_broken_limit(tmp_path):
@@ -102,10 +133,13 @@ def test_an_arms_bag_gives_pinocchios_torques_and_its_broken_limit(tmp_path):
 def test_bad_input_is_refused_and_nothing_is_written(tmp_path):
     bag = arm_bag(tmp_path / "bag", ["a", "b"], np.arange(50) / 50, np.zeros((50, 2)))
     massless = shared_file("robots/human_description/urdf/human.urdf")
+    markers = shared_file("forceplate/bmc_walk/walk1.trc")
     write_motion(short := tmp_path / "short.bvh", standing(0.04))
     for arguments, words in [
         ([bag, "--urdf", massless], [massless, "no mass", "<inertial>"]),
         ([bag, "--urdf", shared_file(UR5)], [bag, "none of its joints"]),
+        ([bag, "--urdf", shared_file(UR5), "--height", 1.8], [bag, "'height' does not apply"]),
+        ([markers, "--axes", "unity"], [markers, "'axes' does not apply"]),
         ([short], [short, "too short"]),
         ([short, "--fix", short], ["written over"]),
     ]:

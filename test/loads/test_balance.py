@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import force_plates
@@ -112,6 +114,19 @@ def test_a_long_recording_has_no_seams():
 def test_a_clip_too_short_is_refused(seconds):
     with pytest.raises(rig.InputError, match="too short"):
         study_motion(standing(seconds), [])
+
+
+def test_a_cutoff_that_the_frames_cannot_hold_is_refused():
+    with pytest.raises(rig.InputError, match="below 15"):
+        study_motion(standing(1.0, rate=30), [], cutoff=20.0)
+
+
+@pytest.mark.parametrize("name", ["base_footprint", "console"])
+def test_a_robot_without_feet_is_said_to_hang_from_its_root(name):
+    links = [replace(link, name=link.name.replace("foot", name)) for link in POGO.links]
+    motion, notes = pogo(np.arange(50) / 100, np.zeros(50), 1, 1), []
+    study = study_motion(replace(motion, skeleton=rig.Skeleton("cart", links)), notes)
+    assert study.scales.supports.names == [] and "the root carries the body" in notes[0]
 
 
 def test_foot_strikes_are_where_the_plates_feel_them():

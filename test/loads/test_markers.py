@@ -107,6 +107,14 @@ def test_gaps_are_named_and_cost_little_and_a_mapping_names_the_rest(tmp_path):
     assert (rms(error) < 0.05 * study.weight).all()
 
 
+def test_two_people_in_one_file_are_refused_by_name(tmp_path):
+    walk = read_trc(walk_file(), [])
+    names = [f"{person}:{name}" for person in ("Ann", "Bo") for name in walk.names]
+    both = np.hstack([walk.positions, walk.positions + np.array([0, 0, 900])])
+    with pytest.raises(rig.InputError, match=r"2 people \(Ann, Bo\)"):
+        study_markers(write_trc(tmp_path / "two.trc", walk.times[:9], names, both[:9]), 70)
+
+
 def test_a_wrong_unit_is_refused_with_the_likely_one(tmp_path):
     walk = read_trc(walk_file(), [])
     with pytest.raises(rig.InputError, match="is the unit mm"):
@@ -166,5 +174,6 @@ def test_any_damage_gives_a_result_or_a_clear_error(tmp_path):
         try:
             assert (np.diff(read_trc(path, []).times) > 0).all()
         except rig.InputError as error:
-            refused += str(path) in str(error)
+            assert str(path) in str(error)
+            refused += 1
     assert 0 < refused < 300
