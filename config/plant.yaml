@@ -62,7 +62,7 @@ scene:
 
 /operator/osc:
   ros__parameters:
-    host: 127.0.0.1
+    address: 127.0.0.1
 
 /operator/glove:
   ros__parameters:

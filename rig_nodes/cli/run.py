@@ -1,12 +1,12 @@
 """`rig run`: a scene, on machines without `ros2 launch`."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rig_nodes.formats.scenes import find_scene, read_scene
+from rig_nodes.ros.environment import scene_folder
 from rig_nodes.ros.preparation import prepare
 from rig_nodes.ros.scene_arguments import scene_arguments, split_assignments
 from rig_nodes.ros.scene_plan import plan_scene
@@ -24,7 +24,7 @@ def run(
         for name, argument in scene_arguments(described).items():
             print(f"{f'{name}:={argument.default}':<20} {argument.description}")
         return
-    with tempfile.TemporaryDirectory(prefix="rig_scene_") as folder:
+    with scene_folder() as folder:
         plan = plan_scene(described, split_assignments(arguments or []), Path(folder))
         prepare(node.executable for node in plan.nodes)
         raise typer.Exit(supervise(plan))

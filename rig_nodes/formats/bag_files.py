@@ -129,21 +129,32 @@ def _number(path: Path) -> tuple[int, str]:
 
 def _whole(file: Path, copy: Path) -> Path:
     """Return a path to the file's whole content: a mended copy, if it was cut off."""
-    journals = [end for end in ("-journal", "-wal") if Path(f"{file}{end}").exists()]
-    if copy.suffix == ".db3" and journals:
+    journals = [
+        end for end in ("-journal", "-wal") if copy.suffix == ".db3" and Path(f"{file}{end}").exists()
+    ]
+    if journals or (copy.suffix == ".mcap" and _length_if_cut_off(file)):
         for end in "", *journals:
             shutil.copyfile(f"{file}{end}", f"{copy}{end}")
-        with closing(sqlite3.connect(copy)) as database:
-            database.execute("PRAGMA journal_mode=DELETE")  # opening it applies the journal
-    elif copy.suffix == ".mcap" and (length := _length_if_cut_off(file)):
-        shutil.copyfile(file, copy)
-        with copy.open("r+b") as mended:
-            mended.truncate(length)
-            mended.seek(length)
-            mended.write(MCAP_ENDING)
+        mend(copy)
     else:
         copy.symlink_to(file.absolute())  # SQLite takes the name as a URI, in which # and ? would be lost
     return copy
+
+
+def mend(file: Path) -> None:
+    """Drop from a bag's file what a killed writer has left half written."""
+    if file.suffix == ".db3":
+        with closing(sqlite3.connect(file)) as database:
+            database.execute("PRAGMA journal_mode=DELETE")  # opening it applies the journal
+    elif length := _length_if_cut_off(file):
+        end_mcap(file, length)
+
+
+def end_mcap(file: Path, length: int) -> None:
+    with file.open("r+b") as stream:
+        stream.truncate(length + len(MCAP_ENDING))
+        stream.seek(length)
+        stream.write(MCAP_ENDING)
 
 
 def _length_if_cut_off(file: Path) -> int:

@@ -1,10 +1,12 @@
 """Writing ROS 2 bags that stay readable if the writer is killed or the disk fills up."""
 
+import glob
 import json
 import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +22,14 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
 from rosbags.rosbag2.metadata import dump_qos_v8, dump_qos_v9
 
-from rig_nodes.formats.bag_files import MCAP_ENDING, standard_types
+from rig_nodes.formats.bag_files import MCAP_ENDING, end_mcap, mend, standard_types
 from rig_nodes.model.errors import InputError, unknown_name
 
 # Version 8 with sqlite3 is what Humble can play too.
 STORAGES = {"mcap": (StoragePlugin.MCAP, 9), "sqlite3": (StoragePlugin.SQLITE3, 8)}
 _FOR_EVER = QosTime(9223372036, 854775807)
 _DISK_ERRORS = (OSError, sqlite3.Error)
+_INFORMATION = "rosbag2_bagfile_information"
 
 
 @dataclass(frozen=True)
@@ -51,20 +54,37 @@ class Offer:
         )
 
 
+@dataclass(frozen=True)
+class _Folder:
+    """Stands in for a bag's folder, since rosbags names the file inside after the folder."""
+
+    path: Path
+    name: str
+
+    def __truediv__(self, file: str) -> Path:
+        return self.path / file
+
+
 class BagWriter:
     """A new bag folder; an existing path is refused. After each `flush` it is a whole bag to any ROS tool.
 
-    If the disk fails, the bag is left as of the last flush, and an InputError is raised.
+    If the disk fails, the bag is left as of the last flush, and an InputError is raised. With `resume`, the
+    path is the bag of a writer that was killed, and gets one more file.
     """
 
-    def __init__(self, path: str | Path, storage: str = "mcap") -> None:
+    def __init__(self, path: str | Path, storage: str = "mcap", resume: bool = False) -> None:
         if storage not in STORAGES:
             raise unknown_name("bag storage", storage, STORAGES)
         self.path = Path(path)
         plugin, version = STORAGES[storage]
+        self._earlier: dict[str, Any] = {"files": [], "topics_with_message_count": []}
         try:
-            self._writer: Any = Writer(self.path, version=version, storage_plugin=plugin)  # type: ignore[arg-type]
-            self._writer.open()
+            unborn = self.path / "metadata.yaml.new" if resume else self.path
+            self._writer: Any = Writer(unborn, version=version, storage_plugin=plugin)  # type: ignore[arg-type]
+            if resume:
+                self._add_file()
+            else:
+                self._writer.open()
         except WriterError:
             raise InputError(f"{path}: it exists and is never overwritten; choose a new name") from None
         except _DISK_ERRORS as error:
@@ -73,8 +93,20 @@ class BagWriter:
         self._mcap = storage == "mcap"
         self._connections: dict[str, Any] = {}
         self._pending: list[tuple[Connection, int, bytes]] = []
-        self._time = self._whole_until = 0
+        self._time, self._whole_until = max(map(_end, self._earlier["files"]), default=0), 0
         self.flush()
+
+    def _add_file(self) -> None:
+        self._earlier = json.loads((self.path / "metadata.yaml").read_text("utf-8"))[_INFORMATION]
+        mend(self.path / self._earlier["files"][-1]["path"])
+        names = (f"{self.path.name}_{number}" for number in count(1))
+        name = next(name for name in names if not any(self.path.glob(f"{glob.escape(name)}.*")))
+        writer = self._writer
+        writer.metapath = self.path / "metadata.yaml"
+        writer.storage = Writer.STORAGE_PLUGINS[writer.storage_plugin](
+            _Folder(self.path, name),  # type: ignore[arg-type]
+            writer.compression_mode,
+        )
 
     def add_topic(self, topic: str, kind: str, offer: Offer | None = None) -> None:
         """Declare a topic of a standard type, such as `sensor_msgs/msg/JointState`."""
@@ -107,6 +139,8 @@ class BagWriter:
         if self._writer.storage:
             try:
                 self._writer.close()
+                if self._earlier["files"]:
+                    self._write_metadata()
             except _DISK_ERRORS as error:
                 raise self._give_up(error) from None
 
@@ -135,42 +169,40 @@ class BagWriter:
         with suppress(*_DISK_ERRORS):
             self._writer.abort()
         if self._mcap:
-            with suppress(OSError), self._storage.path.open("r+b") as file:
-                file.truncate(self._whole_until + len(MCAP_ENDING))
-                file.seek(self._whole_until)
-                file.write(MCAP_ENDING)
+            with suppress(OSError):
+                end_mcap(self._storage.path, self._whole_until)
         return InputError(f"{self.path}: cannot write on: {error}; the bag keeps what came before")
 
     def _write_metadata(self) -> None:
         """Write what the library does only on closing. JSON is YAML, and quick enough to repeat."""
         writer = self._writer
-        count = sum(writer.counts.values())
-        span = {
-            "starting_time": {"nanoseconds_since_epoch": writer.min_timestamp if count else 0},
-            "duration": {"nanoseconds": max(0, writer.max_timestamp - writer.min_timestamp)},
-            "message_count": count,
-        }
-        topics = [
-            {
-                "topic_metadata": {
-                    "name": topic,
-                    "type": connection.msgtype,
-                    "serialization_format": "cdr",
-                    "offered_qos_profiles": _dumped_qos(
-                        tuple(connection.ext.offered_qos_profiles), writer.version
-                    ),
-                    "type_description_hash": connection.digest,
-                },
-                "message_count": writer.counts[connection.id],
+        own = _span(writer.min_timestamp, writer.max_timestamp, sum(writer.counts.values()))
+        files = [*self._earlier["files"], {"path": self._storage.path.name, **own}]
+        filled = [file for file in files if file["message_count"]] or files
+        span = _span(
+            filled[0]["starting_time"]["nanoseconds_since_epoch"],
+            _end(filled[-1]),
+            sum(file["message_count"] for file in files),
+        )
+        topics = {each["topic_metadata"]["name"]: each for each in self._earlier["topics_with_message_count"]}
+        for topic, connection in self._connections.items():
+            about = {
+                "name": topic,
+                "type": connection.msgtype,
+                "serialization_format": "cdr",
+                "offered_qos_profiles": _dumped_qos(
+                    tuple(connection.ext.offered_qos_profiles), writer.version
+                ),
+                "type_description_hash": connection.digest,
             }
-            for topic, connection in self._connections.items()
-        ]
+            before = topics.get(topic, {"topic_metadata": about, "message_count": 0})
+            topics[topic] = before | {"message_count": before["message_count"] + writer.counts[connection.id]}
         information = {
             "version": writer.version,
             "storage_identifier": writer.storage_plugin.name.lower(),
-            "relative_file_paths": [self._storage.path.name],
-            "files": [{"path": self._storage.path.name, **span}],
-            "topics_with_message_count": topics,
+            "relative_file_paths": [file["path"] for file in files],
+            "files": files,
+            "topics_with_message_count": list(topics.values()),
             "compression_format": "",
             "compression_mode": "",
             "custom_data": None,
@@ -178,10 +210,20 @@ class BagWriter:
             **span,
         }
         scratch = self.path / "metadata.yaml.tmp"
-        scratch.write_text(
-            json.dumps({"rosbag2_bagfile_information": information}, ensure_ascii=False), "utf-8"
-        )
+        scratch.write_text(json.dumps({_INFORMATION: information}, ensure_ascii=False), "utf-8")
         scratch.replace(self.path / "metadata.yaml")
+
+
+def _span(start: int, end: int, messages: int) -> dict[str, Any]:
+    return {
+        "starting_time": {"nanoseconds_since_epoch": start if messages else 0},
+        "duration": {"nanoseconds": max(0, end - start)},
+        "message_count": messages,
+    }
+
+
+def _end(file: dict[str, Any]) -> int:
+    return file["starting_time"]["nanoseconds_since_epoch"] + file["duration"]["nanoseconds"]
 
 
 @cache

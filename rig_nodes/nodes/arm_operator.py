@@ -38,7 +38,7 @@ class ArmOperator(RigNode):
         self._skeleton: Skeleton | None = None
         self._q: np.ndarray | None = None
         self._jar, self._jar_seen_at = np.eye(4), -math.inf
-        self._state, self._has_enabled, self._enable_at, self._played_at = "", False, 0.0, self.now()
+        self._state, self._enable_at, self._played_at = "", 0.0, self.now()
 
         follower = SkeletonFollower(self)
         if arm == "real":
@@ -65,13 +65,15 @@ class ArmOperator(RigNode):
 
     def _on_state(self, state: String) -> None:
         self._state = state.data
-        self._has_enabled |= state.data != DISABLED
+        if state.data != DISABLED:
+            self.checkpoint.save(has_enabled=True)
 
     def _look(self) -> Sight | None:
         if not self._skeleton or self._q is None or time.monotonic() - self._jar_seen_at > _OUT_OF_SIGHT:
             return None
         # Only once: an arm that someone disabled, or whose node restarted, waits for a person.
-        if self._state == DISABLED and not self._has_enabled and time.monotonic() > self._enable_at:
+        is_first = not self.checkpoint.get("has_enabled")
+        if self._state == DISABLED and is_first and time.monotonic() > self._enable_at:
             self._enable_at = time.monotonic() + 1.0
             if self._enable.service_is_ready():
                 self._enable.call_async(Trigger.Request())

@@ -13,6 +13,7 @@ from rig_nodes.formats.arms import load_arm, load_props
 from rig_nodes.formats.messages import stamp_of
 from rig_nodes.formats.packing import pack_joint_state
 from rig_nodes.formats.wrenches import pack_wrench
+from rig_nodes.ros import checkpoint
 from rig_nodes.ros.arms import ArmSettings
 from rig_nodes.ros.markers import MarkerPublisher
 from rig_nodes.ros.node import RigNode
@@ -29,6 +30,7 @@ class ArmSim(RigNode):
         props = load_props(self.parameter("props", "", "A URDF of things to touch, in `world`"))
         self._seconds = settings.seconds
         self._simulation = simulation = ArmSimulation(settings.arm, props)
+        self._resume()
         simulation.advance(0.01)
         simulation.contact_wrenches()
         simulation.time = self._published_at = self._seconds()
@@ -47,6 +49,24 @@ class ArmSim(RigNode):
         self.trigger("replace_props", simulation.replace_props)
         self.timer(self.rate("rate", 100.0, "Joint states"), self._publish, wall=settings.wall)
         self.timer(self.rate("display_rate", 30.0, "Props and contact wrenches"), self._show, wall=True)
+        self.timer(checkpoint.RATE, self._save, wall=True)
+
+    def _save(self) -> None:
+        simulation = self._simulation
+        self.checkpoint.save(
+            poses=[part.q for part in simulation.world.parts],
+            grip=simulation.fingers.sample(simulation.time)[0] if simulation.fingers else None,
+        )
+
+    def _resume(self) -> None:
+        """Stand where a life before has left off, as a real arm would after its driver's restart."""
+        simulation = self._simulation
+        if poses := self.checkpoint.get("poses"):
+            for part, q in zip(simulation.world.parts, poses, strict=True):
+                part.place(q)
+            simulation.controller.set_positions(simulation.part.q[simulation.arm.indices])
+            if simulation.fingers:
+                simulation.fingers.set_positions(self.checkpoint.get("grip"))
 
     def _on_trajectory(self, controller: Controller, message: JointTrajectory) -> None:
         now, stamp = self._seconds(), stamp_of(message)

@@ -74,6 +74,8 @@ class ArmTeleop(RigNode):
             "rate", usual, "Steps between trackers, Hz", minimum=usual / 2 + 25, maximum=1e3
         )
         self._teleop = Teleop(arm, scale, settings.streaming)
+        if reason := self.checkpoint.get("stopped_by"):
+            self._teleop.stop(reason)
         self._display = Display(self._teleop)
         self._knuckles = {f"{self._side}_{name}_{joint}" for name in FINGERS[1:] for joint in ("mcp", "pip")}
         self._stepped_at, self._shown, self._unmirrored = -math.inf, ("", ""), None
@@ -218,6 +220,7 @@ class ArmTeleop(RigNode):
     def _announce(self) -> None:
         teleop = self._teleop
         self._shown = teleop.mode, teleop.reason
+        self.checkpoint.save(stopped_by=teleop.reason if teleop.mode == STOPPED else "")
         self._state.publish(pack_string(teleop.state))
         self.health.values["state"] = teleop.state
         self.problem("stop", teleop.state if teleop.mode == STOPPED else None)

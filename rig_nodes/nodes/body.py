@@ -53,11 +53,14 @@ class Body(RigNode):
         self._first_glove = np.inf
         self._text = ""
         self._pinned = bool(self._file) and Path(self._file).exists()
-        if self._pinned:
+        if kept := self.checkpoint.get("calibration"):
+            self._pinned = self.checkpoint.get("pinned")
+            self._adopt(parse_calibration(kept, "calibration"), announce=True)
+        elif self._pinned:
             self._adopt(read_calibration(self._file), announce=True)
         else:
             self._adopt(Calibration(Proportions(self._height or Proportions.height)), announce=False)
-        self._sized = self._pinned or bool(self._height)
+        self._sized = self._pinned or bool(self._height or kept)
         self._fingers = Fingers(self._body.operator)
         warm_up()
 
@@ -79,6 +82,7 @@ class Body(RigNode):
             self.health.values["height"] = round(calibration.proportions.height, 3)
         if announce:
             self._announcement.publish(pack_string(text))
+            self.checkpoint.save(calibration=text, pinned=self._pinned)
 
     def _on_calibration(self, message: String) -> None:
         calibration = parse_calibration(message.data, "topic calibration")
@@ -151,8 +155,8 @@ class Body(RigNode):
         calibration = calibrate(
             TrackerTrack(np.arange(len(samples), dtype=float), ROLES, samples), given, bool(self._height)
         )
-        self._adopt(calibration, announce=True)
         self._pinned = self._sized = True
+        self._adopt(calibration, announce=True)
         path = Path(
             self._file or time.strftime(f"~/.ros/rig_nodes/{self.get_namespace()}-%Y%m%d-%H%M%S.yaml")
         ).expanduser()

@@ -43,7 +43,8 @@ class Glove(RigNode):
             "calibration", "", "The file that keeps the calibration; read if it exists"
         )
         self._file = str(Path(self._file).expanduser()) if self._file else ""
-        self._calibrations = load_glove_calibration(self._file) if Path(self._file).is_file() else {}
+        saved = load_glove_calibration(self._file) if Path(self._file).is_file() else {}
+        self._calibrations: dict[str, GloveCalibration] = self.checkpoint.get("calibrations", saved)
         self._poses: dict[str, dict[str, np.ndarray]] = {side: {} for side in SIDES}
         self._recent: dict[str, deque[tuple[float, np.ndarray]]] = {side: deque(maxlen=512) for side in SIDES}
         self._changed_at = dict.fromkeys(SIDES, 0.0)
@@ -121,6 +122,7 @@ class Glove(RigNode):
         if not complete:
             return f"taken; now the {'fist' if pose == 'open_hand' else 'open hand'}"
         self._calibrations |= complete
+        self.checkpoint.save(calibrations=self._calibrations)
         for side in complete:
             self._poses[side].clear()
         if self._file:

@@ -14,6 +14,7 @@ from rig_nodes.ros.panels import OutputPublisher, follow_panels, read_readings
 from rig_nodes.ros.qos import LATCHED
 from rig_nodes.ros.run import run
 from rig_nodes.ros.stamps import SECOND
+from rig_nodes.training.console import Console
 from rig_nodes.training.course import Course
 from rig_nodes.training.process import ATTEMPT, PROCESSES
 from rig_nodes.training.progress import board_texts, progress_text
@@ -29,7 +30,7 @@ class Instructor(RigNode):
     def __init__(self) -> None:
         super().__init__("instructor")
         self._console = follow_panels(self, self._judge)
-        self._at_start = dict(self._console.states)
+        self._at_start = Console(self._console.panels).states
         none: list[str] = []
         self._course = Course(
             self._console.panels,
@@ -45,9 +46,10 @@ class Instructor(RigNode):
         self._outputs = OutputPublisher(self, self._console)
         self._reset_panels = self.create_client(Trigger, "reset_panels")
         self._reset_call: Future | None = None
-        self._number = time.time_ns() // 10**6 % _ATTEMPT_NUMBERS  # so that a respawned node's differs too
+        self._number = time.time_ns() // 10**6 % _ATTEMPT_NUMBERS  # so that a restarted node's differs too
         self._readings_at = self._tracked_at = self._reported_at = self._time = 0
         self._begin(self._course.first)
+        self._resume()
 
         self.subscribe(JointState, "readings", self._on_readings)
         self.subscribe(JointState, "joint_states", self._on_pose, raw=True)
@@ -67,6 +69,15 @@ class Instructor(RigNode):
         self._reported: object = None
         self._reset_at: int | None = None
         return f"starting: {self._attempt.result.title}"
+
+    def _resume(self) -> None:
+        """Go on with the attempt of a life before. The time in between counts, since the trainee went on."""
+        if kept := self.checkpoint.get("attempt"):
+            self._attempt = self._course.attempt(kept["result"].procedure, self._console, 0)
+            self._attempt.restore(kept)
+            self._seed, self._number = self._attempt.result.seed + 1, self._attempt.result.attempt
+            self._time, self._elapsed, self._readings = self.checkpoint.get("progress")
+            self._readings_at, self._told = self.now(), len(self._attempt.result.events)
 
     def _inject(self, fault: str) -> str:
         self._attempt.inject(fault)
@@ -114,6 +125,11 @@ class Instructor(RigNode):
         if news == self._reported and 0 <= now - self._reported_at < _REPEAT:
             return
         if news != self._reported or not result.over:
+            self.checkpoint.save(
+                attempt=self._attempt.snapshot(),
+                progress=(self._time, self._elapsed, self._readings),
+                controls=self._console.positions(),
+            )
             self._exercise.publish(pack_string(result.json()))
             self._progress.publish(pack_string(progress_text(result)))
         self._outputs.publish(board_texts(result, self._console))

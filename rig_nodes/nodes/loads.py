@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import WrenchStamped
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 from std_msgs.msg import Float64, Header
 
@@ -50,7 +50,7 @@ class LoadsNode(RigNode):
         self._avatar = self.parameter(
             "avatar", "", "Take inertials from this deformed mesh: a file or 'default'"
         )
-        self._load = {name: self._setting(name, *about) for name, about in _LOAD.items()}
+        self._load = {name: self.setting(name, *about) for name, about in _LOAD.items()}
         self._live: LiveLoads | None = None
         self._refusal: InputError | None = None
         self._poses: deque[tuple[int, np.ndarray]] = deque(maxlen=_MOST_WAITING)
@@ -66,13 +66,6 @@ class LoadsNode(RigNode):
         self.subscribe(WrenchStamped, "external_wrenches", self._on_wrench, depth=50)
         SkeletonFollower(self).start(self._on_skeleton, self._on_pose, depth=5)
         self.add_on_set_parameters_callback(self._on_parameters)
-
-    def _setting(self, name: str, default: Any, description: str) -> Any:
-        given = self._parameter_overrides.get(name)
-        value = parameters.coerce(name, given.value, default) if given else default
-        descriptor = ParameterDescriptor(description=description, dynamic_typing=True)
-        self.declare_parameter(name, value, descriptor, ignore_override=True)
-        return value
 
     def _on_skeleton(self, skeleton: Skeleton) -> None:
         self._poses.clear()
@@ -108,6 +101,7 @@ class LoadsNode(RigNode):
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._load = load
+        self.checkpoint.save(**load)
         return SetParametersResult(successful=True)
 
     def _on_pose(self, stamp: int, q: np.ndarray) -> None:

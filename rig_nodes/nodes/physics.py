@@ -10,7 +10,7 @@ from rig_nodes.model.errors import InputError
 from rig_nodes.ros.markers import MarkerPublisher
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.operator_link import OperatorLink
-from rig_nodes.ros.panels import declare_panels
+from rig_nodes.ros.panels import declare_panels, restore_controls
 from rig_nodes.ros.qos import EVENT, LATCHED
 from rig_nodes.ros.run import run
 from rig_nodes.ros.stamps import SECOND
@@ -42,8 +42,9 @@ class Physics(RigNode):
 
         self._links = [OperatorLink(self, name, self._advance, self._seat) for name in namespaces or [""]]
         self._cell = Workcell(panels, [], (0.0, 0.0, -gravity), floor)
-        self._seat()
         self._console = self._cell.console
+        restore_controls(self, self._console)
+        self._seat()
         self._states = self.publisher(JointState, "panel_states", EVENT)
         self._controls = self.publisher(JointState, "controls", LATCHED)
         self._drawing = PanelMarkers(self._console)
@@ -87,6 +88,8 @@ class Physics(RigNode):
         if not moved and 0 <= now - self._told_at < _HEARTBEAT * SECOND:
             return
         self._told, self._told_at, self._moved = positions, now, self._moved or moved
+        if moved:
+            self.checkpoint.save(controls=positions)
         self._states.publish(pack_joint_state(now, self._console.joint_names, positions))
         values = [round(value, 4) for value in self._console.values.values()]
         if values != self._values:

@@ -31,10 +31,23 @@ class Recorder(RigNode):
         self.refuse_unknown_parameters()  # before a folder is made
         if not path:
             raise InputError("parameter bag: name a new folder to record in")
-        self._bag: BagWriter | None = BagWriter(_unused(Path(path)), storage)
+        self._bag: BagWriter | None = self._open(Path(path), storage)
         self._seen: set[str] = set()
         self._last_time = self._looped = 0
-        self.get_logger().info(f"recording to {self._bag.path}")
+
+    def _open(self, path: Path, storage: str) -> BagWriter | None:
+        """A respawned recorder goes on in its own bag. If it cannot, the scene goes on without it."""
+        try:
+            own = self.checkpoint.get("bag")
+            bag = BagWriter(own or _unused(path), storage, resume=bool(own))
+        except InputError as error:
+            if not own:
+                raise
+            self.problem("disk", f"recording has stopped: {error}")
+            return None
+        self.checkpoint.save(bag=bag.path)
+        self.get_logger().info(f"recording to {bag.path}")
+        return bag
 
     def _patterns(self, name: str, default: list[str], description: str) -> list[str]:
         patterns = self.parameter(name, default, f"{description}; * matches anything")
@@ -97,7 +110,7 @@ def _matches(topic: str, patterns: list[str]) -> bool:
 
 
 def _unused(path: Path) -> Path:
-    """Return the first of path, path_2, path_3 ... that is free, so that a respawned recorder goes on."""
+    """Return the first of path, path_2, path_3 ... that is free."""
     candidates = (Path(f"{path}_{number}") if number > 1 else path for number in count(1))
     return next(candidate for candidate in candidates if not candidate.exists())
 

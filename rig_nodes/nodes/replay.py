@@ -57,7 +57,7 @@ class Replay(RigNode):
         ]
         longest = max((stream.offsets for stream in self._streams), key=lambda offsets: offsets[-1])
         self._period = int(longest[-1] + (np.median(np.diff(longest)) if len(longest) > 1 else SECOND // 30))
-        self._start: int | None = None
+        self._start: int | None = self.checkpoint.get("start")
         self._timer = self.timer(10.0, self._play)
 
     def _read(self, source: str, notes: list[str]) -> Performance:
@@ -137,6 +137,7 @@ class Replay(RigNode):
 
     def _rewind(self, start: int) -> None:
         self._start = start
+        self.checkpoint.save(start=start)
         for stream in self._streams:
             stream.next = 0
 

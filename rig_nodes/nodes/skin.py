@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 
 from rig_nodes.formats.avatar import RVIZ_TRIANGLES, load_avatar
@@ -43,7 +43,7 @@ class SkinNode(RigNode):
         self._most_triangles = self.parameter(
             "triangles", RVIZ_TRIANGLES, "Heavier meshes are reduced to this", minimum=500, maximum=60_000
         )
-        self._settings = {name: self._setting(name, *about) for name, about in _SETTINGS.items()}
+        self._settings = {name: self.setting(name, *about) for name, about in _SETTINGS.items()}
         parameters.check_value("method", self._settings["method"], None, None, METHODS)
         self._skeleton: Skeleton | None = None
         self._skin: ShadedSkin | None = None
@@ -53,14 +53,6 @@ class SkinNode(RigNode):
         self.timer(self.rate("rate", 30.0, "Publishes the newest pose"), self._publish, wall=True)
         SkeletonFollower(self).start(self._on_skeleton, self._on_pose)
         self.add_on_set_parameters_callback(self._on_parameters)
-
-    def _setting(self, name: str, default: str, description: str) -> str:
-        given = self._parameter_overrides.get(name)
-        value = parameters.coerce(name, given.value, default) if given else default
-        self.declare_parameter(
-            name, value, ParameterDescriptor(description=description), ignore_override=True
-        )
-        return value
 
     def _dress(self, skeleton: Skeleton, settings: dict[str, str]) -> None:
         """Take on a skeleton and settings, or raise InputError and change nothing."""
@@ -98,6 +90,7 @@ class SkinNode(RigNode):
                 self._dress(self._skeleton, settings)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
+        self.checkpoint.save(**settings)
         return SetParametersResult(successful=True)
 
     def _on_pose(self, stamp: int, q: np.ndarray) -> None:

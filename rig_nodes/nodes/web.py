@@ -68,7 +68,8 @@ class Web(RigNode):
         )
 
         self.refuse_unknown_parameters()  # before anything listens: a misspelt one may be token_file
-        listener = listen(self._access, port)
+        listener = listen(self._access, self.checkpoint.get("port", port))
+        self.checkpoint.save(port=listener.getsockname()[1])
         self._server.start(listener)
         self.health.values["address"] = self._access.url(listener.getsockname()[1])
         self.get_logger().info(f"The page is at {self.health.values['address']}")

@@ -3,10 +3,11 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 from types import TracebackType
 
-LAUNCHER_PID = "RIG_NODES_LAUNCHER_PID"
+LAUNCHER_PID, CHECKPOINT = "RIG_NODES_LAUNCHER_PID", "RIG_NODES_CHECKPOINT"
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -42,6 +43,13 @@ def scene_environment() -> dict[str, str]:
     }
     unset = {name: value for name, value in defaults.items() if name not in os.environ}
     return {**unset, LAUNCHER_PID: str(os.getpid())}
+
+
+def scene_folder() -> "tempfile.TemporaryDirectory[str]":
+    """Return a private folder for parameters and checkpoints, in memory so that no frame waits for it."""
+    return tempfile.TemporaryDirectory(
+        prefix="rig_scene_", dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    )
 
 
 def launcher_prefix() -> list[str]:

@@ -1,9 +1,7 @@
 """A scene as a launch description, for `ros2 launch`."""
 
 import atexit
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,7 @@ from launch_ros.actions import Node
 
 from rig_nodes.formats.scenes import Scene, find_scene, read_scene
 from rig_nodes.model.errors import InputError
-from rig_nodes.ros.environment import launcher_prefix, scene_environment
+from rig_nodes.ros.environment import launcher_prefix, scene_environment, scene_folder
 from rig_nodes.ros.preparation import prepare
 from rig_nodes.ros.restarts import RESPAWN_DELAY, Restarts, Verdict
 from rig_nodes.ros.scene_arguments import scene_arguments, split_assignments
@@ -42,9 +40,9 @@ def _start(context: LaunchContext, scene: Scene) -> list[Any]:
     # Launch lets unknown arguments pass. They are refused here, unless another launch file includes this one.
     if Path(context.locals.current_launch_file_path).name in _typed_launch_files():
         given = split_assignments(context.argv) | given
-    folder = tempfile.mkdtemp(prefix="rig_scene_")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    plan = plan_scene(scene, given, Path(folder))
+    folder = scene_folder()
+    atexit.register(folder.cleanup)
+    plan = plan_scene(scene, given, Path(folder.name))
     prepare(node.executable for node in plan.nodes)
     restarts = Restarts()
     actions = [_node_action(node, restarts) for node in plan.nodes]
@@ -83,7 +81,7 @@ def _node_action(node: PlannedNode, restarts: Restarts) -> Any:
         namespace=node.namespace,
         parameters=[str(node.parameter_file)],
         remappings=[tuple(rule.split(":=", 1)) for rule in node.remappings],
-        additional_env=scene_environment(),
+        additional_env=node.environment,
         output="screen",
         on_exit=on_exit,
     )

@@ -23,6 +23,7 @@ from std_srvs.srv import Trigger
 from rig_nodes.formats.messages import stamp_of
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros import parameters, qos
+from rig_nodes.ros.checkpoint import Checkpoint
 from rig_nodes.ros.diagnostics import Health, Meter
 from rig_nodes.ros.environment import make_room_for_large_messages
 from rig_nodes.ros.qos import STREAM, Delivery
@@ -53,6 +54,7 @@ class RigNode(Node):
             make_room_for_large_messages()
         super().__init__(name, namespace=namespace)
         self.health = Health()
+        self.checkpoint = Checkpoint()
         self.finished = False
         self._rare_events = qos.RareEvents()
         self._orders: dict[str, StampOrder] = {}
@@ -80,6 +82,14 @@ class RigNode(Node):
             if value != default:
                 parameters.check_value(name, value, minimum, maximum, choices)
         descriptor = ParameterDescriptor(description=description, read_only=True)
+        self.declare_parameter(name, value, descriptor, ignore_override=True)
+        return value
+
+    def setting(self, name: str, default: Value, description: str) -> Value:
+        """Declare a parameter that can be set while the node runs. Save it in `checkpoint` when it is."""
+        given = self._parameter_overrides.get(name)
+        value = self.checkpoint.get(name, parameters.coerce(name, given.value, default) if given else default)
+        descriptor = ParameterDescriptor(description=description, dynamic_typing=True)
         self.declare_parameter(name, value, descriptor, ignore_override=True)
         return value
 

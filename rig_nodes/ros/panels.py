@@ -27,9 +27,17 @@ def declare_panels(node: RigNode) -> list[Panel]:
     return load_panels(find_documents([*places, extra]))
 
 
+def restore_controls(node: RigNode, console: Console) -> None:
+    """Put the controls where the node's checkpoint has them, as `controls`."""
+    if (positions := node.checkpoint.get("controls")) is not None:
+        console.move(console.joint_names, positions.tolist())
+        console.read()
+
+
 def follow_panels(node: RigNode, on_change: Callable[[], None] = lambda: None) -> Console:
     """Return a console that follows the node `physics`, and calls `on_change` at each change of state."""
     console = Console(declare_panels(node))
+    restore_controls(node, console)
 
     def on_states(message: JointState) -> None:
         names, positions = read_joints(message)

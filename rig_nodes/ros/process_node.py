@@ -5,6 +5,7 @@ from std_msgs.msg import String
 
 from rig_nodes.formats.packing import pack_joint_state
 from rig_nodes.model.errors import unknown_name
+from rig_nodes.ros import checkpoint
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.panels import OutputPublisher, follow_panels
 from rig_nodes.ros.qos import LATCHED
@@ -22,7 +23,10 @@ class ProcessNode(RigNode):
         self.process, self.console = process, follow_panels(self, self._advance)
         process.check_panels(self.console)
         process.reset(0)
-        self._attempt, self._held, self._time = 0, False, self.now()
+        process.restore(self.checkpoint.get("process", {}))
+        self._attempt, self._held = self.checkpoint.get("attempt", (0, False))
+        self._time = self.now()
+        self.timer(checkpoint.RATE, self._save, wall=True)
         self._readings = self.publisher(JointState, "readings")
         self._outputs = OutputPublisher(self, self.console)
         self.subscribe(String, "exercise", self._on_exercise, LATCHED)
@@ -52,6 +56,13 @@ class ProcessNode(RigNode):
         then, self._time = self._time, self.now()
         if not self._held and self._time > then:
             self.process.advance(min((self._time - then) / SECOND, _LONGEST_STALL), self.console)
+
+    def _save(self) -> None:
+        self.checkpoint.save(
+            process=self.process.snapshot(),
+            attempt=(self._attempt, self._held),
+            controls=self.console.positions(),
+        )
 
     def _step(self) -> None:
         self._advance()

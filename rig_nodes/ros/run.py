@@ -14,6 +14,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.model.errors import InputError
+from rig_nodes.ros.checkpoint import discard_checkpoint
 from rig_nodes.ros.environment import LAUNCHER_PID, is_running
 from rig_nodes.ros.node import RigNode
 
@@ -40,6 +41,9 @@ def run(make_node: Callable[[], RigNode]) -> None:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except Exception:
+        discard_checkpoint()
+        raise
     finally:
         rclpy.try_shutdown()
 

@@ -12,6 +12,7 @@ from rig_nodes.formats.parameter_files import matches, parameter_text, parameter
 from rig_nodes.formats.resources import resource
 from rig_nodes.formats.scenes import Scene, SceneNode, node_executables
 from rig_nodes.model.errors import InputError, unknown_name
+from rig_nodes.ros.environment import CHECKPOINT, scene_environment
 from rig_nodes.ros.scene_arguments import (
     LIVE_SOURCES,
     SOURCES,
@@ -41,6 +42,10 @@ class PlannedNode:
     @property
     def label(self) -> str:
         return f"{self.namespace}/{self.name}".strip("/")
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {**scene_environment(), CHECKPOINT: str(self.parameter_file.with_suffix(".checkpoint"))}
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,9 @@ class _Supervisor:
             loop.add_signal_handler(number, self._stopping.set)
         if plan.duration:
             loop.call_later(plan.duration, self._stopping.set)
-        viewer = asyncio.create_task(self._run_once("rviz", plan.rviz)) if plan.rviz else None
+        viewer = (
+            asyncio.create_task(self._run_once("rviz", plan.rviz, scene_environment())) if plan.rviz else None
+        )
         await asyncio.gather(*(self._keep_alive(node) for node in plan.nodes))
         self._stopping.set()
         if viewer:
@@ -47,7 +49,7 @@ class _Supervisor:
 
     async def _keep_alive(self, node: PlannedNode) -> None:
         while not self._stopping.is_set():
-            status = await self._run_once(node.label, node_command(node))
+            status = await self._run_once(node.label, node_command(node), node.environment)
             if self._stopping.is_set():
                 return
             verdict = self._restarts.judge(node.label, status)
@@ -60,11 +62,11 @@ class _Supervisor:
                 self._status = 2 if verdict is Verdict.REFUSED else 1
                 self._stopping.set()
 
-    async def _run_once(self, label: str, command: list[str]) -> int:
+    async def _run_once(self, label: str, command: list[str], environment: dict[str, str]) -> int:
         process = await asyncio.create_subprocess_exec(
             *launcher_prefix(),
             *command,
-            env={**os.environ, **scene_environment()},
+            env={**os.environ, **environment},
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,

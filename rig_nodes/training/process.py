@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -44,6 +44,13 @@ class Process:
 
     def advance(self, seconds: float, console: Console) -> None:
         """Let time pass with the controls as they stand, and update `readings`."""
+
+    def snapshot(self) -> dict[str, Any]:
+        """Return, for pickling, all that `restore` needs to go on from here in another process."""
+        return dict(vars(self))
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        vars(self).update(snapshot)
 
     def outputs(self) -> dict[str, float | str]:
         """Return what lamps, gauges and displays show. Those that the panels lack are passed over."""

@@ -1,6 +1,7 @@
 """One attempt at a procedure: which step is due, what went wrong, and the score. Time is an argument."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from rig_nodes.training import results
 from rig_nodes.training.conditions import Condition, Signals, holds
@@ -45,6 +46,13 @@ class Attempt:
         self._blamed: set[tuple[object, ...]] = set()  # each error counts once
         self._holding_since: dict[int, float] = {}
         self._in_hand: set[str] = set()  # controls of the steps just done, until they come to rest
+
+    def snapshot(self) -> dict[str, Any]:
+        """Return, for pickling, what a new attempt at the same procedure needs to go on from here."""
+        return {name: value for name, value in vars(self).items() if name not in ("_procedure", "_console")}
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        vars(self).update(snapshot)
 
     def inject(self, fault: str) -> None:
         if fault not in self.result.faults:

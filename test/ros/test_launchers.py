@@ -69,25 +69,27 @@ def recorded(path, topic="/operator/joint_states"):
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
-def test_a_killed_recorder_leaves_a_bag_with_qos_and_goes_on_in_another(graph, storage):
+def test_a_killed_recorder_leaves_a_bag_with_qos_and_goes_on_in_it(graph, storage):
     path = graph.folder / "bag"
     scene = start(graph, record=path, storage=storage)
     publisher = graph.publisher(JointState, "/operator/joint_states", qos_profile_sensor_data, subscribers=2)
     send = partial(publisher.publish, JointState(name=["elbow_joint"], position=[0.25]))
     graph.wait_until(lambda: len(recorded(path)) > 10, "messages", repeat=send)
-    before = recorded(path)
-    os.kill(scene.node_pid("recorder"), signal.SIGKILL)
-    graph.wait_until(lambda: recorded(f"{path}_2"), "a second bag", repeat=send)
-    graph.wait_until(
-        lambda: recorded(f"{path}_2", "/tf_static") and recorded(f"{path}_2", "/tf"), repeat=send
-    )
+    victim = scene.node_pid("recorder")
+    os.kill(victim, signal.SIGSTOP)
+    before = len(recorded(path))
+    os.kill(victim, signal.SIGKILL)
+    assert len(recorded(path)) == before
+    graph.wait_until(lambda: len(recorded(path)) > before + 10, "more messages", repeat=send)
+    graph.wait_until(lambda: len(recorded(path, "/tf_static")) == 2, "the latched frames again")
     assert scene.interrupt() == 0
 
-    assert len(recorded(path)) >= len(before)
     assert {message.position[0] for message in recorded(path)} == {0.25}
-    with AnyReader([graph.folder / "bag_2"]) as reader:
+    with AnyReader([path]) as reader:
         offered = {each.topic: each.ext.offered_qos_profiles[0] for each in reader.connections}
-        assert reader.topics["/tf_static"].msgcount == 1
+        times = [time for each, time, _ in reader.messages() if each.topic == "/operator/joint_states"]
+        assert len(times) == len(recorded(path)) and times == sorted(times)
+        assert reader.start_time <= times[0] and times[-1] <= reader.end_time
     assert offered["/tf_static"].durability == QosDurability.TRANSIENT_LOCAL
     assert offered["/tf"].reliability == QosReliability.RELIABLE
     assert offered["/operator/joint_states"].reliability == QosReliability.BEST_EFFORT

@@ -26,11 +26,8 @@ class Flight:
     def __init__(self, settings: Settings, seed: int) -> None:
         self.settings, self._rng = settings, np.random.default_rng(seed)
         self._packs, self._states = _pack_record(settings), np.zeros(1, STATE)
-        self.state = self._states[0]
+        self._make_views()
         self.state["fuel"], self.state["battery"] = settings.fuel, settings.battery_life
-        motion = self.state["motion"]
-        self.position, self.velocity = motion[POSITION:VELOCITY], motion[VELOCITY:ATTITUDE]
-        self.attitude, self.rate = motion[ATTITUDE:RATE], motion[RATE:]
         spreads = (
             settings.position_noise,
             settings.velocity_noise,
@@ -40,6 +37,16 @@ class Flight:
         self._noise = np.repeat(spreads, 3) if any(spreads) else None
         self._scratch, self._owed = np.zeros((3, SIZE)), 0.0
         self._separate()
+
+    def __setstate__(self, values: dict[str, object]) -> None:
+        vars(self).update(values)
+        self._make_views()  # pickling has turned them into copies
+
+    def _make_views(self) -> None:
+        self.state = self._states[0]
+        motion = self.state["motion"]
+        self.position, self.velocity = motion[POSITION:VELOCITY], motion[VELOCITY:ATTITUDE]
+        self.attitude, self.rate = motion[ATTITUDE:RATE], motion[RATE:]
 
     @property
     def station_from_suit(self) -> np.ndarray:

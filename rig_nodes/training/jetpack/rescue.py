@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -78,6 +78,9 @@ class Rescue(Process):
         if flight.state["fuel"] < fuel:
             self._fired_at = flight.seconds
         self._read()
+
+    def snapshot(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "topics"}
 
     def outputs(self) -> dict[str, float | str]:
         readings = self.readings
