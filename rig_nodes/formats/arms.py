@@ -9,11 +9,12 @@ from lxml import etree
 from rig_nodes.control.arm import Arm, Gripper, Limits, arm_links
 from rig_nodes.control.capsules import Capsule
 from rig_nodes.formats.arm_shapes import capsules_around
-from rig_nodes.formats.description import find_file, parse_xml, read_description
+from rig_nodes.formats.description import find_file, read_description
 from rig_nodes.formats.documents import Entry, read_document
 from rig_nodes.formats.packing import WORLD
 from rig_nodes.formats.resources import resource
 from rig_nodes.formats.urdf import load_urdf, parse_urdf
+from rig_nodes.formats.xml_files import parse_xml
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.skeleton import Skeleton
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from lxml import etree
 
-from rig_nodes.formats.description import parse_xml
+from rig_nodes.formats.xml_files import parse_xml
 from rig_nodes.model.skeleton import Inertial
 
 

@@ -9,9 +9,10 @@ from lxml import etree
 
 from rig_nodes.formats.bag_files import Bag, is_bag
 from rig_nodes.formats.bags import read_joint_track
-from rig_nodes.formats.description import find_file, parse_xml, read_description
+from rig_nodes.formats.description import find_file, read_description
 from rig_nodes.formats.resources import resource
 from rig_nodes.formats.urdf import parse_urdf
+from rig_nodes.formats.xml_files import parse_xml
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.motion import JointTrack
 

@@ -14,7 +14,9 @@ from lxml import etree
 from urdf_parser_py import urdf
 from urdf_parser_py.xml_reflection import core
 
-from rig_nodes.formats.description import parse_xml, read_description
+from rig_nodes.formats.description import read_description
+from rig_nodes.formats.numbers import LARGEST
+from rig_nodes.formats.xml_files import parse_xml
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.rotations import matrix_from_rpy, transform, unit
 from rig_nodes.model.skeleton import (
@@ -111,7 +113,9 @@ def _reading(element: etree._Element, source: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
     except Exception as error:  # the parser raises bare Exception and AssertionError
         cause = str(error).splitlines()[-1] if str(error) else "a value has the wrong number of entries"
-        raise InputError(f"{place}: <{element.tag}> '{element.get('name', '')}' is wrong: {cause}") from None
+        raise InputError(
+            f"{place}: <{element.tag}> '{element.get('name', '')}' is wrong: {cause[:200]}"
+        ) from None
 
 
 def _parse(kind: Any, element: etree._Element) -> Any:
@@ -127,7 +131,7 @@ def _origin(pose: Any) -> np.ndarray:
     if pose is None:
         return np.eye(4)
     xyz, rpy = pose.xyz or (0, 0, 0), pose.rpy or (0, 0, 0)
-    if not np.isfinite([*xyz, *rpy]).all():
+    if not np.abs([*xyz, *rpy]).max() < LARGEST:
         raise InputError("an <origin> must hold finite numbers")
     return transform(matrix_from_rpy(rpy), xyz)
 
@@ -201,6 +205,6 @@ def _shape(element: etree._Element, colors: Mapping[str, tuple[float, ...]]) -> 
         size = form.size
     else:
         size = (form.radius,) if kind == "sphere" else (form.radius, form.length)
-    if not np.isfinite(size).all() or (kind != "mesh" and min(size) < 0):
+    if not np.abs(size).max() < LARGEST or (kind != "mesh" and min(size) < 0):
         raise InputError(f"a <{kind}> has the size {list(size)}; give finite, positive lengths")
     return Shape(kind, tuple(map(float, size)), _origin(parsed.origin), mesh, color, element.get("name", ""))

@@ -1,0 +1,92 @@
+"""Xacro expansion that needs no ROS workspace, reads included files as any other, and comes to an end."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import xacro
+
+from rig_nodes.formats.xml_files import MOST_BYTES, read_xml
+from rig_nodes.model.errors import InputError, unknown_name
+
+_MOST_ELEMENTS = 30_000  # evaluated, which counts macro calls and conditions
+_LONGEST_VALUE = 100_000
+_LOCK = threading.Lock()  # xacro keeps its state in globals
+
+FindPackage = Callable[[str], Path | None]
+
+
+def expand(text: str, path: Path, arguments: Mapping[str, object], find_package: FindPackage) -> str:
+    """Return the URDF text of the xacro text that stands at `path`."""
+    expansion = _Expansion(find_package)
+    with _LOCK, expansion.installed():
+        try:
+            xacro.init_stacks(str(path))
+            document = xacro.parse(text)
+            xacro.process_doc(document, mappings={name: str(value) for name, value in arguments.items()})
+        except Exception as error:  # xacro evaluates the file's own expressions, which can raise anything
+            endless = "maximum recursion depth" in str(error)
+            cause = "a macro or an include repeats itself without end" if endless else str(error)[:500]
+            raise InputError(f"{path}: xacro failed: {cause}") from None
+    for name in arguments:
+        if name not in expansion.arguments:
+            raise unknown_name("xacro argument", name, sorted(expansion.arguments), str(path))
+    return document.toxml()
+
+
+class _Expansion:
+    """Stands in for four of xacro's functions, since it offers no hooks."""
+
+    def __init__(self, find_package: FindPackage) -> None:
+        self.arguments: set[str] = set()  # those that the files declare or use
+        self._find_package = find_package
+        self._elements = self._characters = 0
+        self._own: dict[str, Any] = {}
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        names = "eval_all", "eval_text", "eval_extension", "parse"
+        self._own = {name: getattr(xacro, name) for name in names}
+        vars(xacro).update({name: getattr(self, name) for name in names})
+        try:
+            yield
+        finally:
+            vars(xacro).update(self._own)
+
+    def eval_all(self, *arguments: Any) -> None:
+        self._elements += 1
+        if self._elements > _MOST_ELEMENTS:
+            raise InputError(f"it expands to more than {_MOST_ELEMENTS:,} elements; simplify it")
+        self._own["eval_all"](*arguments)
+
+    def eval_text(self, text: str, symbols: Any) -> Any:
+        value = self._own["eval_text"](text, symbols)
+        length = len(value) if isinstance(value, str) else 0
+        self._characters += length
+        if length > _LONGEST_VALUE or self._characters > MOST_BYTES:
+            raise InputError(
+                f"it expands to more than {_LONGEST_VALUE:,} characters in a value, "
+                f"or {MOST_BYTES >> 20} MB in all; simplify it"
+            )
+        return value
+
+    def eval_extension(self, expression: str) -> str:
+        self.arguments.update(re.findall(r"\$\(arg\s+([^\s)]+)", expression))
+        return self._own["eval_extension"](re.sub(r"\$\(find\s+([^\s)]+)\s*\)", self._folder, expression))
+
+    def parse(self, text: str | None, filename: str = "") -> Any:
+        if text is None and Path(filename).exists():  # an absent include may be optional
+            text = read_xml(filename)[1]
+        document = self._own["parse"](text, filename)
+        self.arguments.update(tag.getAttribute("name") for tag in document.getElementsByTagName("xacro:arg"))
+        return document
+
+    def _folder(self, match: re.Match[str]) -> str:
+        if (folder := self._find_package(match[1])) is None:
+            raise InputError(
+                f"cannot find package '{match[1]}'; source its workspace or set ROS_PACKAGE_PATH"
+            )
+        return str(folder)
