@@ -6,35 +6,44 @@ from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import collada
 import numpy as np
 
 from rig_nodes.formats.description import find_file
-from rig_nodes.formats.gltf_document import MOST_BYTES
+from rig_nodes.formats.gltf import MOST_PARTS, TOO_MUCH
+from rig_nodes.formats.gltf_document import MOST_BYTES, MOST_ELEMENTS, MOST_NODES
 from rig_nodes.formats.images import texture_from_bytes
+from rig_nodes.formats.mesh_checks import checked_transforms
+from rig_nodes.formats.numbers import parse_number
 from rig_nodes.formats.text import MEGABYTE, read_bytes
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import Binding, Mesh, Texture, join, strongest_four
 from rig_nodes.skinning.bake import bare_binding
 from rig_nodes.skinning.creases import shade_by_angle
 
-_MOST_NODES = 50_000
-
 
 def metres_per_unit(file: Path) -> float:
     """Return the unit that a file declares."""
-    match = re.search(rb"<unit[^>]*meter=[\"']([\d.eE+-]+)", read_bytes(file, MOST_BYTES)[:MEGABYTE])
-    return float(match[1]) if match else 1.0
+    match = re.search(rb"<unit[^<>]*meter=[\"']([\d.eE+-]+)", read_bytes(file, MOST_BYTES)[:MEGABYTE])
+    return parse_number(match[1].decode(), f"{file}, <unit>") if match else 1.0
 
 
 def collada_mesh(file: Path) -> Mesh:
     """Return the default scene. A skinned one stands as it was bound."""
     harmless = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]
-    document = collada.Collada(BytesIO(read_bytes(file, MOST_BYTES)), ignore=harmless)
+    data = read_bytes(file, MOST_BYTES)
+    if (
+        is_zipfile(BytesIO(data))
+        and sum(each.file_size for each in ZipFile(BytesIO(data)).filelist) > MOST_BYTES
+    ):
+        raise InputError(f"it unpacks to more than {MOST_BYTES // MEGABYTE} MB; simplify it")
+    document = collada.Collada(BytesIO(data), ignore=harmless)
     nodes = list(_walk(document.scene.nodes if document.scene else []))
     controllers = [node.controller for node, _, _ in nodes if isinstance(node, collada.scene.ControllerNode)]
     skins = [skin for skin in controllers if isinstance(skin, collada.controller.Skin)]
+    _check_size([getattr(getattr(node, "controller", node), "geometry", None) for node, _, _ in nodes])
     rig, bone_numbers, bone_of = _rig(nodes, skins)
     textures: dict[str, Texture | None] = {}
     meshes = []
@@ -50,7 +59,7 @@ def collada_mesh(file: Path) -> Mesh:
             if not isinstance(primitive, collada.triangleset.TriangleSet) or not len(primitive):
                 continue
             mesh = _surface(primitive, materials.get(primitive.material), file, textures)
-            mesh = mesh.moved(np.array(skin.bind_shape_matrix, float) if skin else pose)
+            mesh = mesh.moved(checked_transforms(np.array(skin.bind_shape_matrix, float) if skin else pose))
             corners = primitive.vertex_index.ravel()
             if rig and weights:
                 mesh = replace(
@@ -61,7 +70,7 @@ def collada_mesh(file: Path) -> Mesh:
                 mesh = replace(mesh, binding=replace(rig, bones=max(bone, 0) * ones, weights=ones))
             meshes.append(mesh)
     if not meshes:
-        cause = f" ({document.errors[0]})" if document.errors else ""
+        cause = f" ({document.errors[0]!s:.200})" if document.errors else ""
         raise InputError(f"its scene has no triangles{cause}; export it with its meshes")
     return shade_by_angle(join(meshes))
 
@@ -69,14 +78,25 @@ def collada_mesh(file: Path) -> Mesh:
 def _walk(roots: list[Any]) -> Iterator[tuple[Any, int, np.ndarray]]:
     """Yield each node with its parent's number and its pose in the scene, parents first."""
     stack = [(node, -1, np.eye(4)) for node in reversed(roots)]
-    for number in range(_MOST_NODES):
+    for number in range(MOST_NODES):
         if not stack:
             return
         node, parent, pose = stack.pop()
         pose = pose @ getattr(node, "matrix", np.eye(4))
         stack += [(child, number, pose) for child in reversed(getattr(node, "children", []))]
         yield node, parent, pose
-    raise InputError(f"it has more than {_MOST_NODES:,} nodes; simplify it")
+    raise InputError(f"it has more than {MOST_NODES:,} nodes; simplify it")
+
+
+def _check_size(geometries: list[Any]) -> None:
+    """Judge before any triangle is made: nodes share geometry, and polygons state their own sizes."""
+    primitives = (each for geometry in geometries if geometry for each in geometry.primitives)
+    corners = 0
+    for parts, primitive in enumerate(primitives, 1):
+        sizes = getattr(primitive, "vcounts", None)
+        corners += 3 * (len(primitive) if sizes is None else int(np.abs(sizes - 2.0).sum()))
+        if parts > MOST_PARTS or corners > MOST_ELEMENTS:
+            raise InputError(TOO_MUCH)
 
 
 def _rig(
@@ -96,7 +116,8 @@ def _rig(
             bone_of[-1] = numbers[name] = len(numbers)
     if missing := inverse_binds.keys() - numbers.keys():
         raise InputError(f"its skin uses the joint '{min(missing)}', which the scene lacks; export both")
-    return bare_binding(list(numbers), parents, np.array(poses)) if numbers else None, numbers, bone_of
+    rig = bare_binding(list(numbers), parents, checked_transforms(np.array(poses))) if numbers else None
+    return rig, numbers, bone_of
 
 
 def _weights(skin: Any, bone_numbers: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from rig_nodes.formats.gltf_document import MOST_ELEMENTS, GltfDocument
 from rig_nodes.formats.images import srgb_from_linear, texture_from_bytes
+from rig_nodes.formats.mesh_checks import checked_transforms
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import Binding, Mesh, Texture, checked_indices, join, strongest_four
 from rig_nodes.model.rotations import matrix_from_rpy
@@ -16,7 +17,8 @@ from rig_nodes.skinning.bake import bake, bare_binding
 from rig_nodes.skinning.creases import shade_by_angle
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_MOST_PARTS = 20_000
+MOST_PARTS = 20_000
+TOO_MUCH = f"it has more than {MOST_PARTS:,} parts or {MOST_ELEMENTS // 3:,} triangles; simplify it"
 
 # A primitive in its own space, with (V, 4) nodes and weights if it is skinned.
 _Part = tuple[Mesh, tuple[np.ndarray, np.ndarray] | None]
@@ -44,12 +46,23 @@ def gltf_mesh(document: GltfDocument) -> Mesh:
 
 def _parts(document: GltfDocument) -> dict[int, list[_Part]]:
     """Return the triangles of each node in the scene, the largest node first."""
+    textures: dict[tuple[int, bool], Texture | None] = {}
+    parts: dict[int, list[_Part]] = defaultdict(list)
+    for index, primitive in _shown_primitives(document):
+        node = document.nodes[index]
+        morph = node.get("weights", document.item("meshes", node["mesh"]).get("weights", []))
+        parts[index].append(_primitive(document, node, primitive, morph, textures))
+    if not parts:
+        raise InputError("it has no triangles; export it with its meshes")
+    return dict(sorted(parts.items(), key=lambda item: -sum(len(mesh.vertices) for mesh, _ in item[1])))
+
+
+def _shown_primitives(document: GltfDocument) -> list[tuple[int, dict[str, Any]]]:
+    """Return the scene's surfaces with their nodes. Nodes share meshes, so a small file can hold many."""
     shown = set(document.parents)
     if document.json.get("scenes"):
         shown = set(document.item("scenes", document.json.get("scene", 0)).get("nodes", []))
-    textures: dict[tuple[int, bool], Texture | None] = {}
-    parts: dict[int, list[_Part]] = defaultdict(list)
-    count = corners = 0
+    found, elements = [], 0
     for index, parent in document.parents.items():
         if index not in shown and parent not in shown:
             continue
@@ -57,16 +70,21 @@ def _parts(document: GltfDocument) -> dict[int, list[_Part]]:
         node = document.nodes[index]
         mesh = document.item("meshes", node["mesh"]) if "mesh" in node else {}
         for primitive in mesh.get("primitives", []):
-            if primitive.get("mode", _TRIANGLES) in (_TRIANGLES, _STRIP, _FAN):
-                morph = node.get("weights", mesh.get("weights", []))
-                parts[index].append(_primitive(document, node, primitive, morph, textures))
-                count, corners = count + 1, corners + parts[index][-1][0].triangles.size
-            if count > _MOST_PARTS or corners > MOST_ELEMENTS:
-                limit = f"{_MOST_PARTS:,} parts or {MOST_ELEMENTS // 3:,} triangles"
-                raise InputError(f"it has more than {limit}; simplify it")
-    if not parts:
-        raise InputError("it has no triangles; export it with its meshes")
-    return dict(sorted(parts.items(), key=lambda item: -sum(len(mesh.vertices) for mesh, _ in item[1])))
+            if (mode := primitive.get("mode", _TRIANGLES)) not in (_TRIANGLES, _STRIP, _FAN):
+                continue
+            found.append((index, primitive))
+            position = primitive["attributes"]["POSITION"]
+            vertices, corners = (
+                max(document.item("accessors", each)["count"], 0)
+                for each in (position, primitive.get("indices", position))
+            )
+            # A skinned part has a transform for every node.
+            elements += max(
+                vertices, corners * (1 if mode == _TRIANGLES else 3), len(document.nodes) * ("skin" in node)
+            )
+            if len(found) > MOST_PARTS or elements > MOST_ELEMENTS:
+                raise InputError(TOO_MUCH)
+    return found
 
 
 def _primitive(
@@ -185,9 +203,7 @@ def _bind_poses(
             joint_from_mesh = inverse_binds[owners[node]][node]
             placement = scene_from_mesh.setdefault(owners[node], poses[node] @ joint_from_mesh)
             poses[node] = placement @ np.linalg.inv(joint_from_mesh)
-    if not np.isfinite(poses).all():
-        raise InputError("a node's transform holds NaN, infinity or a zero quaternion; export it again")
-    return poses[:-1]
+    return checked_transforms(poses[:-1])
 
 
 def _bones(

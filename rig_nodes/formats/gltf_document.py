@@ -16,6 +16,7 @@ from rig_nodes.model.rotations import matrix_from_quaternion, transform
 
 MOST_BYTES = 512 * MEGABYTE
 MOST_ELEMENTS = 15_000_000
+MOST_NODES = 50_000
 COMPONENT_TYPES = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
@@ -33,20 +34,24 @@ class GltfDocument:
         text, self._binary = _chunks(read_bytes(path, MOST_BYTES))
         try:
             self.json: dict[str, Any] = json.loads(text.rstrip(b"\0"))
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"its JSON is cut short or damaged ({error}); export it again") from None
         if not str(self.json["asset"]["version"]).startswith("2"):
             raise InputError("only glTF 2 can be read; export it as that")
         for name in _COMPRESSIONS.intersection(self.json.get("extensionsRequired", [])):
             raise InputError(f"it is compressed with {name}; export it without compression")
         self.nodes: list[dict[str, Any]] = self.json.get("nodes", [])
+        if len(self.nodes) > MOST_NODES:
+            raise InputError(f"it has more than {MOST_NODES:,} nodes; simplify it")
         self._buffers: dict[int, bytes] = {}
 
     def item(self, kind: str, index: Any) -> Any:
         """Return one of the file's `nodes`, `meshes`, `accessors` and so on."""
         items = self.json.get(kind, [])
         if not isinstance(index, int) or not 0 <= index < len(items):
-            raise InputError(f"it refers to {kind}[{index}], but has {len(items)} {kind}; export it again")
+            raise InputError(
+                f"it refers to {kind}[{index!r:.20}], but has {len(items)} {kind}; export it again"
+            )
         return items[index]
 
     @cached_property
@@ -69,7 +74,7 @@ class GltfDocument:
         """Each node's name, made unique. An unnamed one is `node_<index>`."""
         names: dict[str, None] = {}
         for index, node in enumerate(self.nodes):
-            name = str(node.get("name") or f"node_{index}")
+            name = str(node.get("name") or f"node_{index}").encode(errors="replace").decode()
             while name in names:
                 name += f".{index}"
             names[name] = None
@@ -96,9 +101,11 @@ class GltfDocument:
         accessor = self.item("accessors", index)
         kind, width, count = accessor["componentType"], WIDTHS[accessor["type"]], accessor["count"]
         if not 0 <= count <= MOST_ELEMENTS:
-            raise InputError(f"accessor {index} has {count} elements; the limit is {MOST_ELEMENTS:,}")
+            raise InputError(f"accessor {index} has {count!s:.20} elements; the limit is {MOST_ELEMENTS:,}")
         if "bufferView" in accessor:
             values = self._array(accessor, kind, count, width)
+        elif count > sum(len(self._buffer(i)) for i in range(len(self.json.get("buffers", [])))):
+            raise InputError(f"accessor {index} has {count} elements and no data for them; export it again")
         else:
             values = np.zeros((count, width), COMPONENT_TYPES[kind])
         if sparse := accessor.get("sparse"):
@@ -123,16 +130,21 @@ class GltfDocument:
 
     def _view(self, index: int) -> memoryview:
         view = self.item("bufferViews", index)
-        buffer = self.item("buffers", view["buffer"])
-        if view["buffer"] not in self._buffers:
-            data = self._fetch(buffer["uri"]) if "uri" in buffer else self._binary
-            if data is None:
-                raise InputError(f"its data file '{buffer['uri'][:80]}' is missing; put it beside this one")
-            self._buffers[view["buffer"]] = data
-        data, start = self._buffers[view["buffer"]], view.get("byteOffset", 0)
+        data, start = self._buffer(view["buffer"]), view.get("byteOffset", 0)
         if not 0 <= start <= start + view["byteLength"] <= len(data):
             raise InputError(f"buffer {view['buffer']} is cut short at {len(data)} bytes; copy it again")
         return memoryview(data)[start : start + view["byteLength"]]
+
+    def _buffer(self, index: int) -> bytes:
+        buffer = self.item("buffers", index)
+        if index not in self._buffers:
+            data = self._fetch(buffer["uri"]) if "uri" in buffer else self._binary
+            if data is None:
+                raise InputError(f"its data file {buffer['uri'][:80]!r} is missing; put it beside this one")
+            self._buffers[index] = data
+            if sum(map(len, self._buffers.values())) > MOST_BYTES:
+                raise InputError(f"its data files hold more than {MOST_BYTES // MEGABYTE} MB; simplify it")
+        return self._buffers[index]
 
     def _fetch(self, uri: str) -> bytes | None:
         if uri.startswith("data:"):

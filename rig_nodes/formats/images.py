@@ -9,6 +9,9 @@ from PIL import Image
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import Texture
 
+_LONGEST_SIDE = 8192  # of a square with the most pixels
+_TOO_LARGE = f"one of its textures has more pixels than {_LONGEST_SIDE} by {_LONGEST_SIDE}; scale it down"
+
 
 def srgb_from_linear(color: ArrayLike) -> np.ndarray:
     c = np.clip(np.asarray(color, float), 0, 1)
@@ -24,8 +27,11 @@ def texture_from_bytes(data: bytes, keep_alpha: bool = False) -> Texture:
     """Return any image file as a PNG or JPEG texture."""
     try:
         image = Image.open(BytesIO(data))
+        _check_size(image)
         image.load()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except (InputError, Image.DecompressionBombError):
+        raise InputError(_TOO_LARGE) from None
+    except (OSError, SyntaxError, ValueError):
         raise InputError(
             "one of its textures is damaged or not an image; export it with PNG or JPEG"
         ) from None
@@ -35,6 +41,7 @@ def texture_from_bytes(data: bytes, keep_alpha: bool = False) -> Texture:
 
 
 def texture_from_image(image: Image.Image, keep_alpha: bool = False) -> Texture:
+    _check_size(image)
     file = BytesIO()
     image.convert("RGBA" if keep_alpha else "RGB").save(file, "PNG", compress_level=2)
     return Texture(file.getvalue())
@@ -43,6 +50,12 @@ def texture_from_image(image: Image.Image, keep_alpha: bool = False) -> Texture:
 def is_cut_out(texture: Texture) -> bool:
     """Return whether a texture has transparency, as hair and lashes do."""
     return _has_alpha(Image.open(BytesIO(texture.data)))
+
+
+def _check_size(image: Image.Image) -> None:
+    """Judge by the header, since a small file can hold a huge image."""
+    if image.width * image.height > _LONGEST_SIDE**2:
+        raise InputError(_TOO_LARGE)
 
 
 def _has_alpha(image: Image.Image) -> bool:

@@ -1,10 +1,11 @@
-"""Checks that an OBJ, STL or PLY file is whole. The library that parses them reads what it can in silence."""
+"""Checks that a mesh file is whole. The libraries that parse them read what they can in silence."""
 
 import re
 import struct
 
 import numpy as np
 
+from rig_nodes.formats.numbers import LARGEST
 from rig_nodes.model.errors import InputError
 
 _CUT_SHORT = "the file is cut short or damaged; copy or export it again"
@@ -12,6 +13,13 @@ _OBJ_CORNER = re.compile(r"(-?\d{1,12})(/-?\d*){0,2}")
 _MOST_LOOSE_SHARE = 0.05
 # To ASCII, with decimal points for the commas that some exporters write.
 _PLAIN = bytes(range(128)).replace(b",", b".") + b"_" * 128
+
+
+def checked_transforms(matrices: np.ndarray) -> np.ndarray:
+    """Return matrices that can be decomposed. LAPACK's SVD may never return from an infinite one."""
+    if not (np.abs(matrices) < LARGEST).all():
+        raise InputError("a transform holds NaN, infinity or a zero quaternion; export it again")
+    return matrices
 
 
 def checked_stl(data: bytes) -> bytes:
