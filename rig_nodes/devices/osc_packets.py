@@ -1,5 +1,6 @@
 """OSC datagrams to messages."""
 
+import re
 from typing import Any
 
 from pythonosc.osc_message import OscMessage
@@ -9,14 +10,17 @@ from rig_nodes.model.errors import InputError
 _BUNDLE = b"#bundle\0"
 _BUNDLE_HEAD = 16  # the word and a time tag, which live trackers have no use for
 _MOST_NESTING = 8
+_OTHER_TYPE = re.compile(rb"([^\0]*)\0+,[ihfdsbrmtTFN\[\]]*[^ihfdsbrmtTFN\[\]\0]")
 
 
 def osc_messages(datagram: bytes, depth: int = 0) -> list[tuple[str, list[Any]]]:
-    """Return each message's address and arguments, in order.
+    """Return each message's address and arguments, in order. With an unknown type it has no arguments.
 
     Bundles are split here, since the library's reader never returns from an element of negative size.
     """
     if datagram.startswith(b"/"):
+        if other := _OTHER_TYPE.match(datagram):  # the library would log each such type, and misread the rest
+            return [(other[1].decode(errors="replace"), [])]
         try:
             message = OscMessage(datagram)
         except Exception:  # beside its own ParseError, it lets decoding errors through

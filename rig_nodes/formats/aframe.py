@@ -30,7 +30,7 @@ def read_aframe(path: str | Path) -> TrackerTrack:
         times = np.unique(streams["head"][:, 0])
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise InputError(
-            f"{path}: not an A-Frame recording with a 'camera' and its 'poses' ({error})"
+            f"{path}: not an A-Frame recording with a 'camera' and its 'poses' ({error!r:.100})"
         ) from None
     poses = []
     for rows in streams.values():

@@ -16,6 +16,7 @@ from rig_nodes.formats.messages import (
     read_trackers,
     stamp_of,
 )
+from rig_nodes.formats.numbers import MOST_NUMBERS
 from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.human import CONTROLLER_AXES, CONTROLLER_BUTTONS, SIDES
 from rig_nodes.model.motion import JointTrack, TrackerTrack
@@ -61,6 +62,13 @@ class Recording:
     notes: list[str] = field(default_factory=list)  # what was left out, to be shown to the user
 
 
+class _Layouts(dict[tuple[str, ...], tuple[str, ...]]):
+    """Keeps each list of names once. A copy in each sample would far outweigh its numbers."""
+
+    def shared(self, names: Sequence[str], values: np.ndarray) -> _Sample:
+        return self.setdefault(tuple(names), tuple(names)), values
+
+
 def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
     """Read the only namespace that has motion, or else /operator, unless another is named.
 
@@ -74,13 +82,13 @@ def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
         }
         rows: dict[str, list[tuple[int, int, _Sample]]] = {}
         found: dict[str, Any] = {}
-        refusals = []
+        refusals, layouts = [], _Layouts()
         for topic, time, message in bag.messages(keys):
             if (key := keys[topic]) not in _DECODERS:
                 found[key] = message.data
                 continue
             try:
-                sample = _DECODERS[key](message)
+                sample = layouts.shared(*_DECODERS[key](message))
             except InputError as error:
                 refusals.append(f"{topic}: {error}")
             else:
@@ -96,7 +104,7 @@ def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
         notes.append(_RECORDED_TIMES)
     start = min(clock[:, int(recorded)].min() for clock in clocks.values())
     for key, each in rows.items():
-        times, names, values = _table(clocks[key][:, int(recorded)] - start, [row[2] for row in each])
+        times, names, values = _table(clocks[key][:, int(recorded)] - start, [row[2] for row in each], path)
         found[key] = (
             TrackerTrack(times, names, values) if key == "trackers" else JointTrack(times, names, values)
         )
@@ -105,12 +113,12 @@ def read_bag(path: str | Path, namespace: str | None = None) -> Recording:
 
 def read_joint_track(bag: Bag, topic: str, known: Collection[str], notes: list[str]) -> JointTrack:
     """Return the `known` joints on a JointState topic of any name, timed as `read_bag` times them."""
-    clocks, samples, wrong = [], [], 0
+    clocks, samples, wrong, layouts = [], [], 0, _Layouts()
     for _, time, message in bag.messages([topic]):
         try:
             if joints := known_joints(message, known):
                 clocks.append((stamp_of(message), time))
-                samples.append((list(joints), np.array([*joints.values()])))
+                samples.append(layouts.shared(list(joints), np.array([*joints.values()])))
         except InputError:
             wrong += 1
     if not samples:
@@ -120,7 +128,7 @@ def read_joint_track(bag: Bag, topic: str, known: Collection[str], notes: list[s
     clock = np.array(clocks, np.int64)
     if recorded := not _stamps_are_sound(clock):
         notes.append(_RECORDED_TIMES)
-    return JointTrack(*_table(clock[:, int(recorded)] - clock[:, int(recorded)].min(), samples))
+    return JointTrack(*_table(clock[:, int(recorded)] - clock[:, int(recorded)].min(), samples, bag.path))
 
 
 def _choose_namespace(bag: Bag, wanted: str | None) -> str:
@@ -155,11 +163,18 @@ def _stamps_are_sound(*topics: np.ndarray) -> bool:
     )
 
 
-def _table(nanoseconds: np.ndarray, samples: Sequence[_Sample]) -> tuple[np.ndarray, list[str], np.ndarray]:
+def _table(
+    nanoseconds: np.ndarray, samples: Sequence[_Sample], path: str | Path
+) -> tuple[np.ndarray, list[str], np.ndarray]:
     """Return increasing times, every name, and (frames, names, ...) values. Equal times share a frame."""
     times, frames = np.unique(nanoseconds, return_inverse=True)
     layouts = dict.fromkeys(tuple(names) for names, _ in samples)
     columns = {name: i for i, name in enumerate(dict.fromkeys(name for names in layouts for name in names))}
+    if len(times) * len(columns) > MOST_NUMBERS:
+        raise InputError(
+            f"{path}: {len(times):,} frames of {len(columns):,} names "
+            f"make more than {MOST_NUMBERS:,} numbers; split it"
+        )
     places = {names: np.array([columns[name] for name in names], int) for names in layouts}
     values = np.full((len(times), len(columns), *samples[0][1].shape[1:]), np.nan)
     for frame, (names, sample) in zip(frames, samples, strict=True):

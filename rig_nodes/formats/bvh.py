@@ -13,9 +13,10 @@ from rig_nodes.model.errors import InputError, unknown_name
 from rig_nodes.model.rotations import rotation_about
 
 MOST_JOINTS = 2000
+_LONGEST_HIERARCHY = 32 << 20
 _CHANNELS = [axis + kind for kind in ("position", "rotation") for axis in "xyz"]
 _MOTION = re.compile(r"^[ \t]*MOTION[ \t]*$", re.I | re.M)
-_TIMING = re.compile(r"\s*Frames\s*:?\s*(\d{1,12})\s+Frame\s*Time\s*:?[ \t]*(\S+)[^\n]*", re.I)
+_TIMING = re.compile(r"\s*Frames[\s:]*(\d{1,12})\s+Frame\s*Time[\s:]*([^\s:]+)[^\n]*", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,10 @@ def read_bvh(path: str | Path) -> Bvh:
     motion = _MOTION.search(text)
     if motion is None:
         raise InputError(f"{path}: no MOTION line; this is not a whole BVH file")
+    if motion.start() > _LONGEST_HIERARCHY:
+        raise InputError(
+            f"{path}: its hierarchy is larger than {_LONGEST_HIERARCHY >> 20} MB; export the body alone"
+        )
     names, parents, offsets, channels = _hierarchy(_Words(text[: motion.start()], str(path)))
     line = text.count("\n", 0, motion.end()) + 1
     timing = _TIMING.match(text, motion.end())
@@ -72,7 +77,9 @@ def read_bvh(path: str | Path) -> Bvh:
     line += timing[0].count("\n")
     frame_time = parse_number(timing[2].replace(",", "."), f"{path}, line {line}")
     if not 1e-5 <= frame_time <= 10:
-        raise InputError(f"{path}, line {line}: a frame time of {timing[2]} s; give seconds, such as 0.00833")
+        raise InputError(
+            f"{path}, line {line}: a frame time of {frame_time:g} s; give seconds, such as 0.00833"
+        )
     body = text[timing.end() :].replace(",", ".")
     del text, motion
     values = parse_rows(body.split("\n"), sum(map(len, channels)), str(path), line)
@@ -91,7 +98,7 @@ class _Words:
             named = re.match(r"\s*(ROOT|JOINT|End)\s+([^{]*[^{\s])(.*)", line[:1000], re.I)
             if named:  # a name may hold spaces
                 yield from (named[1], named[2])
-                line = named[3]
+                line = line[named.start(3) :]
             yield from line.replace("{", " { ").replace("}", " } ").split()
 
     @property

@@ -4,19 +4,24 @@ A value is read as the type that its reader asks for, so `off` stays a name and 
 """
 
 import math
+import re
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
+from rig_nodes.formats.numbers import LARGEST
 from rig_nodes.formats.text import MEGABYTE, read_text
 from rig_nodes.model.errors import InputError, unknown_name
 
 _MOST_DEPTH = 32
-_MOST_VALUES = 200_000
-_MOST_BYTES = 4 * MEGABYTE
+_MOST_VALUES = 50_000
+_MOST_BYTES = MEGABYTE
+_CHARACTERS_A_VALUE = 50  # a longer text counts as several, so that aliases cannot multiply it
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MERGE = "tag:yaml.org,2002:merge"
 
@@ -61,6 +66,8 @@ class Entry:
         entries = merged | entries
         for name in required:
             if name not in entries:
+                for near in get_close_matches(name, entries.keys() - {*required, *(names or ())}, 1, 0.75):
+                    raise entries[near].error(f"unknown key '{near}'. Did you mean '{name}'?")
                 raise self.error(f"{self.name} lacks '{name}'; add it")
         return entries
 
@@ -69,10 +76,14 @@ class Entry:
         return [Entry(node, self._source, f"an item of {self.name}") for node in nodes]
 
     def text(self, valid: Iterable[str] | None = None, kind: str = "value") -> str:
+        """Return a single value. Of the `valid` ones, one may be written in another letter case."""
         if not isinstance(self._node, yaml.ScalarNode):
             raise self.error(f"{self.name} must be a single value")
         if valid is not None and self._node.value not in (names := list(valid)):
-            raise unknown_name(kind, self._node.value, names, self.place)
+            alike = [name for name in names if name.lower() == self._node.value.lower()]
+            if len(alike) != 1:
+                raise unknown_name(kind, self._node.value, names, self.place)
+            return alike[0]
         return self._node.value
 
     def number(self, lowest: float = -math.inf, highest: float = math.inf) -> float:
@@ -81,7 +92,7 @@ class Entry:
             value = float(text)
         except ValueError:
             value = math.nan
-        if not math.isfinite(value):
+        if not abs(value) < LARGEST:
             raise self.error(f"{self.name} must be a number such as 1.5, not '{text[:40]}'")
         if not lowest <= value <= highest:
             raise self.error(f"{self.name} is {value:g}; it must be from {lowest:g} to {highest:g}")
@@ -104,6 +115,16 @@ class Entry:
             raise self.error(f"{self.name} must hold {size} numbers, not {len(values)}")
         return np.array(values)
 
+    def refuse_decimal_commas(self) -> None:
+        """For a list whose length is free: `[0,1, 2]` may be three numbers or two."""
+        nodes = [item._node for item in self.items()]
+        gaps = [(b.start_mark.index - a.end_mark.index, f"{a.value},{b.value}") for a, b in pairwise(nodes)]
+        for gap, pair in gaps:
+            if gap == 1 and re.fullmatch(r"-?\d+,\d+", pair) and any(other > 1 for other, _ in gaps):
+                raise self.error(
+                    f"'{pair[:40]}' may be one number or two; write a point, or a blank after the comma"
+                )
+
     def _children(self, kind: type[yaml.Node], wanted: str) -> list[Any]:
         if self._node.tag == "tag:yaml.org,2002:null":
             return []
@@ -116,13 +137,14 @@ def parse_yaml(text: str, source: str) -> Entry:
     """Return the root of a YAML text."""
     if len(text) > _MOST_BYTES:
         raise InputError(f"{source}: larger than the limit of {_MOST_BYTES // MEGABYTE} MB")
+    text = text.replace("\xa0", " ")  # as text copied from a web page has them
     try:
-        _check_size(yaml.parse(text, yaml.SafeLoader), source)
+        _check_events(yaml.parse(text, yaml.SafeLoader), source)
         root = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cure = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "check indents and quotes"
-        raise InputError(f"{source}, line {line}: not valid YAML: {error.problem}; {cure}") from None
+        raise InputError(f"{source}, line {line}: not valid YAML: {error.problem!s:.200}; {cure}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InputError(f"{source}: not valid YAML: {error}") from None
     if root is None:
@@ -130,14 +152,22 @@ def parse_yaml(text: str, source: str) -> Entry:
     return Entry(root, source, "the file")
 
 
-def _check_size(events: Iterator[yaml.Event], source: str) -> None:
-    """Refuse deep nesting, and aliases that are circular or would expand beyond all use."""
+def _check_events(events: Iterator[yaml.Event], source: str) -> None:
+    """Refuse deep nesting, aliases that are circular or would expand beyond all use, and broken text."""
     count = 0
     sizes: dict[str | None, int] = {}
     open_collections: list[tuple[str | None, int]] = []
     for event in events:
         if isinstance(event, yaml.AliasEvent):
             count += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            if re.search("[\0\ud800-\udfff]", event.value):
+                line = event.start_mark.line + 1 if event.start_mark else 1
+                raise InputError(
+                    f"{source}, line {line}: an escape stands for no character; write the character itself"
+                )
+            sizes[event.anchor] = len(event.value) // _CHARACTERS_A_VALUE
+            count += sizes[event.anchor]
         elif isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, count))
             sizes[event.anchor] = _MOST_VALUES
@@ -147,7 +177,7 @@ def _check_size(events: Iterator[yaml.Event], source: str) -> None:
         count += 1
         if count > _MOST_VALUES or len(open_collections) > _MOST_DEPTH:
             raise InputError(
-                f"{source}: more than {_MOST_VALUES} values or {_MOST_DEPTH} levels; simplify it"
+                f"{source}: more than {_MOST_VALUES:,} values or {_MOST_DEPTH} levels; simplify it"
             )
 
 
@@ -157,11 +187,16 @@ def parse_document(text: str, source: str, kind: str, version: int) -> Entry:
     fields = root.mapping()
     if "format" not in fields or "version" not in fields:
         raise root.error(f"a {kind} file starts with the lines 'format: {kind}' and 'version: {version}'")
-    if fields["format"].text() != kind:
+    if fields["format"].text().lower() != kind:
         raise fields["format"].error(f"this is a '{fields['format'].text()[:40]}' file, not a '{kind}' file")
-    if fields["version"].integer(1) > version:
-        raise fields["version"].error(f"this release reads {kind} files up to version {version}; upgrade it")
+    check_version(fields["version"], kind, version)
     return root
+
+
+def check_version(entry: Entry, kind: str, newest: int) -> None:
+    """Call it before any key is checked, since a later version may have others."""
+    if entry.integer(1) > newest:
+        raise entry.error(f"this release reads {kind} files up to version {newest}; upgrade it")
 
 
 def read_document(path: str | Path, kind: str, version: int) -> Entry:

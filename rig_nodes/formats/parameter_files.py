@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,14 @@ def _sections(entry: Entry, pattern: str) -> Iterator[tuple[str, Entry]]:
     for key, child in entry.mapping().items():
         if key == _PARAMETERS and pattern:
             yield pattern, child
+        elif key != _PARAMETERS and get_close_matches(key.lower(), [_PARAMETERS], cutoff=0.85):
+            raise child.error(f"unknown key '{key}'. Did you mean '{_PARAMETERS}'?")
         elif child.is_mapping and key != _PARAMETERS:
             yield from _sections(child, f"{pattern}/{key.strip('/')}")
         else:
-            raise child.error(f"'{key}' is out of place; write a node's name, then '{_PARAMETERS}:' under it")
+            raise child.error(
+                f"'{key[:80]}' is out of place; write a node's name, then '{_PARAMETERS}:' under it"
+            )
 
 
 def parameter_values(entry: Entry, prefix: str = "") -> dict[str, Any]:
@@ -48,8 +53,10 @@ def parameter_values(entry: Entry, prefix: str = "") -> dict[str, Any]:
 def _scalar(entry: Entry) -> bool | int | float | str:
     """Type a value as rcl does: quoted is text, and otherwise whatever it reads as."""
     text = entry.text()
-    if not getattr(entry._node, "style", None):
-        for read in entry.flag, lambda: int(text), entry.number:
+    if not getattr(entry._node, "style", None) and "_" not in text:  # Python reads 1_2 as twelve
+        if re.fullmatch(r"[-+]?[0-9]{1,18}", text):
+            return int(text)
+        for read in entry.flag, entry.number:
             with suppress(ValueError):
                 return read()
     return text

@@ -5,20 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rig_nodes.formats.documents import Entry
+from rig_nodes.formats.documents import Entry, check_version
 from rig_nodes.formats.parameter_files import parameter_values, read_sections
 from rig_nodes.formats.resources import resource
 from rig_nodes.model.errors import InputError, unknown_name
 
 VERSION = 1
-ARGUMENT_TYPES = (
-    "text",
-    "number",
-    "integer",
-    "flag",
-    "file",
-    "path",
-)  # a file must exist, and a path need not
+# A file must exist, and a path need not.
+ARGUMENT_TYPES = ("text", "number", "integer", "flag", "file", "path")
 
 
 @dataclass(frozen=True)
@@ -68,11 +62,8 @@ def read_scene(path: Path) -> Scene:
         raise InputError(
             f"{path}: not a scene; add a section 'scene' with the parameter 'version: {VERSION}'"
         )
-    own = sections.pop("/scene").mapping(
-        ["arguments", "executables", "remappings", "conditions"], ["version"]
-    )
-    if own["version"].integer(1) > VERSION:
-        raise own["version"].error(f"this release reads scenes up to version {VERSION}; upgrade it")
+    check_version(sections["/scene"].mapping(required=["version"])["version"], "scene", VERSION)
+    own = sections.pop("/scene").mapping(["version", "arguments", "executables", "remappings", "conditions"])
 
     def by_node(key: str) -> dict[str, Entry]:
         return own[key].mapping(sections) if key in own else {}

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from rig_nodes.formats.numbers import LARGEST, parse_number
+from rig_nodes.formats.numbers import LARGEST, CellReader, check_lines
 from rig_nodes.formats.text import read_text
 from rig_nodes.model.errors import InputError
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_MOST_TITLE_LINES = 100
-_MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "–", "—", "?"}
+_MOST_TITLE_LINES, _MOST_COLUMNS = 100, 5000
 _COMMENT = re.compile(r"%|#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
@@ -33,9 +32,14 @@ class Table:
     def __init__(self, path: str | Path, is_header: Callable[[list[str]], bool], wanted: str) -> None:
         self.source = str(path)
         lines = read_text(path).split("\n")
+        check_lines(lines, self.source, 1)
         for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1):
             for self._separator in _SEPARATORS:
                 headings = self._cells(line.lstrip("#% ") if line[:1] in "#%" else line, number)
+                if len(headings) > _MOST_COLUMNS:
+                    raise InputError(
+                        f"{path}, line {number}: more than {_MOST_COLUMNS:,} columns; remove some"
+                    )
                 self.names = [column_name(heading) for heading in headings]
                 if is_header(self.names):
                     self.units = [unit[1].strip() if (unit := _UNIT.search(h)) else "" for h in headings]
@@ -53,9 +57,10 @@ class Table:
             for number, line in enumerate(self._lines, self._header_line + 1)
             if line.strip(f' \t"{self._separator}') and not _COMMENT.match(line) and line != self._header
         ]
-        for end in 0, -1:  # a row of units below the header, or a note below the table
-            while numbered and not self._holds_a_number(*numbered[end]):
-                del numbered[end]
+        for _ in "a note below the table", "a row of units below the header":
+            while numbered and not self._holds_a_number(*numbered[-1]):
+                numbered.pop()
+            numbered.reverse()
         if not numbered:
             raise InputError(f"{self.source}: the table has no rows below its header")
         values = self._read_plain([line for _, line in numbered], columns)
@@ -88,7 +93,7 @@ class Table:
         return None if (np.abs(values) >= LARGEST).any() else values
 
     def _read_any(self, numbered: Iterable[tuple[int, str]], columns: Sequence[int]) -> Iterator[list[float]]:
-        marks: set[str] = set()
+        reader = CellReader()
         needed = max(column for column, name in enumerate(self.names) if name) + 1
         for number, line in numbered:
             place, cells = f"{self.source}, line {number}", self._cells(line, number)
@@ -98,16 +103,4 @@ class Table:
             if len(cells) < needed:
                 cure = "mend or delete this line, and mark a missing value as NaN"
                 raise InputError(f"{place}: {len(cells)} cells under {needed} headings; {cure}")
-            row = []
-            for column in columns:
-                cell = cells[column].strip().lstrip("'")
-                if cell.lower() in _MISSING:
-                    row.append(np.nan)
-                    continue
-                if len(marks := marks | {mark for mark in ".," if mark in cell}) > 1:
-                    raise InputError(
-                        f"{place}: '{cell[:40]}' mixes points and commas in this table's numbers; "
-                        "use one decimal mark and no thousands separator"
-                    )
-                row.append(parse_number(cell.replace(",", "."), f"{place}, column {self.names[column]}"))
-            yield row
+            yield [reader.number(cells[i], f"{place}, column {self.names[i]}") for i in columns]

@@ -6,6 +6,7 @@ from pathlib import Path
 from rig_nodes.model.errors import InputError
 
 MEGABYTE = 1 << 20
+_MOST_LINES = 20_000_000
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -41,4 +42,7 @@ def read_text(path: str | Path, most_bytes: int = 1024 * MEGABYTE) -> str:
         raise InputError(f"{path}: this is a binary file, not text; export it as text")
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if text.count("\n") > _MOST_LINES:
+        raise InputError(f"{path}: more than {_MOST_LINES:,} lines; split it")
+    return text

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rig_nodes.formats.numbers import LARGEST, parse_number
+from rig_nodes.formats.numbers import LARGEST, MOST_NUMBERS, CellReader, check_lines
 from rig_nodes.formats.text import read_text
 from rig_nodes.model.errors import InputError
 
@@ -28,10 +28,11 @@ class Markers:
 
 
 def read_trc(path: str | Path, notes: list[str]) -> Markers:
-    lines = _numbered_lines(read_text(path))
+    text = read_text(path)
+    lines = _numbered_lines(text, str(path))
     above: list[str] = []
     for _, line in islice(lines, _MOST_HEADER_LINES):
-        if header := _HEADER.match(line):
+        if header := _HEADER.match(line[:100]):
             break
         above.append(line)
     else:
@@ -40,16 +41,19 @@ def read_trc(path: str | Path, notes: list[str]) -> Markers:
     names = [cell for cell in _cells(line, separator)[2:] if cell]
     if not 0 < len(names) <= _MOST_MARKERS:
         raise InputError(f"{path}: it names {len(names)} markers; there must be 1 to {_MOST_MARKERS}")
+    if 3 * len(names) * text.count("\n") > MOST_NUMBERS:
+        raise InputError(f"{path}: its lines and markers make more than {MOST_NUMBERS:,} numbers; split it")
     settings = _settings(above, separator)
 
     rows = (row for row in lines if not re.match(r'[\s,;"]*[xX]\d*\b', row[1]))
-    clocks, blocks = [], []
+    clocks, blocks, reader = [], [], CellReader()
     while block := list(islice(rows, _LINES_AT_ONCE)):
-        values = _numbers(block, separator, 2 + 3 * len(names), str(path))
+        values = _numbers(block, separator, 2 + 3 * len(names), str(path), reader)
         clocks.append(np.column_stack([[number for number, _ in block], values[:, :2]]))
         blocks.append(values[:, 2:].astype(np.float32))
     if not blocks:
         raise InputError(f"{path}: the file has no frames")
+    del text
     positions = np.concatenate(blocks).reshape(-1, len(names), 3)
     positions[np.isnan(positions).any(axis=2) | ~positions.any(axis=2)] = np.nan  # some write a gap as zeros
     if (declared := settings.get("numframes", "")).isdecimal() and declared.lstrip("0") != str(
@@ -60,8 +64,9 @@ def read_trc(path: str | Path, notes: list[str]) -> Markers:
     return Markers(times, names, positions, settings.get("units", "").lower())
 
 
-def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def _numbered_lines(text: str, source: str) -> Iterator[tuple[int, str]]:
     for number, match in enumerate(re.finditer(r"(?m)^.*$", text), 1):
+        check_lines([match[0]], source, number)
         if match[0].strip(' \t,;"'):
             yield number, match[0]
 
@@ -84,7 +89,9 @@ def _settings(lines: list[str], separator: str) -> dict[str, str]:
     return {}
 
 
-def _numbers(block: list[tuple[int, str]], separator: str, columns: int, source: str) -> np.ndarray:
+def _numbers(
+    block: list[tuple[int, str]], separator: str, columns: int, source: str, reader: CellReader
+) -> np.ndarray:
     try:
         plain = [line.rstrip(separator + " ") for _, line in block]
         values = np.loadtxt(plain, delimiter=None if separator == " " else separator, ndmin=2, comments=None)
@@ -100,9 +107,10 @@ def _numbers(block: list[tuple[int, str]], separator: str, columns: int, source:
                 f"{place}: {len(cells)} values where the marker names make {columns}; "
                 "name every marker, and separate the columns with tabs"
             )
-        for i, cell in enumerate(cells[:columns]):
-            if cell.lower() not in ("", "nan", "-nan", "na", "n/a"):
-                row[i] = parse_number(cell.replace(",", "."), place)
+        filled = len(cells) - next((i for i, cell in enumerate(reversed(cells)) if cell), 0)
+        if (filled - 2) % 3:  # a row may end early, but only after a whole marker
+            raise InputError(f"{place}: a marker lacks one of x, y and z; mend or delete this line")
+        row[:filled] = [reader.number(cell, place) for cell in cells[:filled]]
     return values
 
 

@@ -70,8 +70,8 @@ def read_condition(entry: Entry, channels: Mapping[str, Channel], readings: Coll
             clauses.append(
                 Clause(name, tuple(k.text(channels[name].states, f"state of {name}") for k in items))
             )
-        elif not wanted.is_list and wanted.text() in _FLAG_RANGES:
-            clauses.append(Clause(name, (), *_FLAG_RANGES[wanted.text()]))
+        elif not wanted.is_list and wanted.text().lower() in _FLAG_RANGES:
+            clauses.append(Clause(name, (), *_FLAG_RANGES[wanted.text().lower()]))
         else:
             raise wanted.error(
                 f"'{name}' is a reading; give on, off, or bounds such as {{above: 1, below: 2}}"

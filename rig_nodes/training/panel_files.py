@@ -206,6 +206,7 @@ def _spot(fields: dict[str, Entry], skeleton: Skeleton) -> tuple[int, np.ndarray
     link = skeleton.link_index(fields["link"].text(skeleton.link_names, "link")) if "link" in fields else 0
     at = np.zeros(3)
     if "at" in fields:
+        fields["at"].refuse_decimal_commas()
         size = 3 if len(fields["at"].items()) > 2 else 2
         at[:size] = _point(fields["at"], size)
     return link, at

@@ -157,7 +157,9 @@ def _steps(entry: Entry, names: Vocabulary) -> tuple[Step, ...]:
 
 
 def _step(entry: Entry, stage: int, names: Vocabulary) -> Step:
-    fields = entry.mapping(["do", "when", "until", "hold", "within", "by"], ["text"])
+    fields = entry.mapping(["do", "when", "until", "hold", "within", "by", "any_order"], ["text"])
+    if "any_order" in fields:
+        raise entry.error("any_order cannot stand inside another; list all of its steps under one")
     if "do" not in fields and "until" not in fields:
         raise entry.error("a step needs `do` (controls to work) or `until` (something to wait for)")
     for key, needed in ("when", "do"), ("hold", "until"):

@@ -6,11 +6,13 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
-from rig_nodes.model.errors import InputError
+from rig_nodes.model.errors import InputError, unknown_name
 
 VERSION = 1
 WAITING, RUNNING, PASSED, FAILED, UNFINISHED = "waiting", "running", "passed", "failed", "unfinished"
 PENDING, HELD_BACK, DUE, UNDER_WAY, DONE = "pending", "held back", "due", "under way", "done"
+_OUTCOMES = WAITING, RUNNING, PASSED, FAILED, UNFINISHED
+_STATES = PENDING, HELD_BACK, DUE, UNDER_WAY, DONE
 _LARGEST_TEXT = 4 << 20
 
 Goals = dict[str, str | float]  # for each channel, a state or a value
@@ -82,7 +84,15 @@ def parse_result(text: str, source: str) -> Result:
         raise InputError(f"{source}: not the result of an exercise")
     if data["version"] > VERSION:
         raise InputError(f"{source}: this release reads results up to version {VERSION}; upgrade it")
-    return _typed(data, Result, source)
+    result = _typed(data, Result, source)
+    if result.outcome not in _OUTCOMES:
+        raise unknown_name("outcome", result.outcome, _OUTCOMES, source)
+    for step in result.steps:
+        if step.state not in _STATES:
+            raise unknown_name("state of a step", step.state, _STATES, source)
+    if any(event.step is not None and not 1 <= event.step <= len(result.steps) for event in result.events):
+        raise InputError(f"{source}: an event belongs to a step that the result lacks")
+    return result
 
 
 def _typed(value: Any, kind: Any, place: str) -> Any:
@@ -100,7 +110,7 @@ def _typed(value: Any, kind: Any, place: str) -> Any:
     if origin is list and isinstance(value, list):
         return [_typed(item, inner[0], place) for item in value]
     if origin is dict and isinstance(value, dict):
-        return {key: _typed(item, inner[1], place) for key, item in value.items()}
+        return {_typed(key, str, place): _typed(item, inner[1], place) for key, item in value.items()}
     if kind is float and type(value) in (int, float) and abs(value) < 1e15 and math.isfinite(value):
         return float(value)
     if kind is str and isinstance(value, str):

@@ -1,5 +1,6 @@
 """Checked numbers from a browser's commands. Anything wrong raises InputError before it is published."""
 
+import json
 import math
 from functools import cache
 from typing import Any, NamedTuple
@@ -26,6 +27,17 @@ _LARGEST_ROOM = 1000.0  # m
 _CLOCK_DRIFT = 1e-3  # s/s, far more than two quartz clocks differ by
 _OLDEST_INPUT = 0.25  # s
 AXES, BUTTONS = len(SIDES) * len(CONTROLLER_AXES), len(SIDES) * len(CONTROLLER_BUTTONS)
+
+
+def parse_command(data: str | bytes) -> dict[str, Any]:
+    """Return a WebSocket message as a command, which has a `type`."""
+    try:
+        command = json.loads(data)
+    except (ValueError, RecursionError):
+        raise InputError("a message is not JSON") from None
+    if not isinstance(command, dict) or not isinstance(command.get("type"), str):
+        raise InputError("a message has no type")
+    return command
 
 
 def numbers(command: Any, field: str, count: int, largest: float) -> np.ndarray:

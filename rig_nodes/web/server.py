@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import errno
-import json
 import os
 import socket
 import threading
@@ -17,7 +16,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from rig_nodes.model.errors import InputError
 from rig_nodes.web import vendor
 from rig_nodes.web.access import Access
-from rig_nodes.web.commands import Lateness
+from rig_nodes.web.commands import Lateness, parse_command
 from rig_nodes.web.driver import Driver
 from rig_nodes.web.feed import Feed, Reader
 from rig_nodes.web.seat import Seat
@@ -153,7 +152,7 @@ class Server:
                 self._on_refusal(f"a browser sends more than {MESSAGES_A_SECOND} messages a second")
                 return
             try:
-                await self._answer(_parse(message.data), browser)
+                await self._answer(parse_command(message.data), browser)
             except InputError as error:
                 self._on_refusal(str(error))
 
@@ -214,13 +213,3 @@ class _Browser:
     def _wake(self) -> None:
         if self._unseen < _UNSEEN_BATCHES:
             self._loop.call_soon_threadsafe(self._news.set)
-
-
-def _parse(data: str | bytes) -> dict[str, Any]:
-    try:
-        command = json.loads(data)
-    except (ValueError, RecursionError):
-        raise InputError("a message is not JSON") from None
-    if not isinstance(command, dict) or not isinstance(command.get("type"), str):
-        raise InputError("a message has no type")
-    return command
