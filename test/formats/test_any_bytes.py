@@ -1,84 +1,62 @@
-"""Whatever is done to a file, its reader gives a result or an InputError."""
+"""Whatever is done to a file or a message, its reader gives a result or an InputError."""
 
-import json
+import os
 import re
-from contextlib import suppress
 
 import numpy as np
 import pytest
-from support.data import ROOT, shared_file
+from support.readers import READERS, lay_out
 
-import rig_nodes as rig
-from rig_nodes.formats.calibration import read_calibration
-from rig_nodes.tracking.options import ReadOptions
-from rig_nodes.tracking.performance import read_performance
+from rig_nodes import InputError
 
+EFFORT = int(os.environ.get("RIG_NODES_FUZZ", "1"))  # times the usual number of tries, with other seeds
 ODD_WORDS = [
-    b"",
-    b"0",
-    b"-1",
-    b"nan",
-    b"inf",
-    b"1e999",
-    b"1e-300",
-    b"9" * 400,
-    b"\0",
-    b"\xff\xfe",
-    b'"',
-    b"{",
-    b"}",
-    b"[]",
-    b"\n",
+    *b"0 -1 0.5 7 99999999999 nan inf 1e999 1e308 -1e308 1e39 1e-300 null true".split(),
+    *b'"x" " { } [] {} [[ : *a'.split(),
+    *(b"", b"9" * 400, b"\0", b"\xff\xfe", b"\n", b"\t", "é中²".encode(), rb'"\ud800"', rb'"\0"', b"a" * 300),
 ]
-
-
-def head(relative, lines):
-    return b"".join(shared_file(relative).read_bytes().splitlines(keepends=True)[:lines])
-
-
-def aframe():
-    recording = json.loads(shared_file("hands/aframe_vr/tracked-recording.json").read_text())
-    return json.dumps({name: {"poses": entity["poses"][:2]} for name, entity in recording.items()}).encode()
-
-
-def recording(path):
-    performance = read_performance(path, ReadOptions(axes="unity" if path.suffix == ".csv" else None), [])
-    assert not np.isinf(performance.trackers.poses).any()
-
-
-def robot(path):
-    skeleton = rig.load_urdf(path)
-    assert not np.isnan(skeleton.neutral()).any()
-
-
-SAMPLES = {
-    "take.bvh": (lambda: head("mocap/pybvh/bvh_test2.bvh", 142), recording, 40),
-    "trackers.csv": (lambda: head("hands/beat_saber/sample1_first40s.csv", 8), recording, 100),
-    "right.csv": (lambda: head("hands/mediapipe/human_joint_right.csv", 3), recording, 40),
-    "aframe.json": (aframe, recording, 60),
-    "arm.urdf": (lambda: shared_file("robots/panda/panda.urdf").read_bytes(), robot, 100),
-    "me.yaml": (lambda: (ROOT / "test/samples/calibration_v1.yaml").read_bytes(), read_calibration, 200),
-}
+ODD_NUMBERS = [bytes(4), b"\xff" * 4, b"\xff\xff\xff\x7f", b"\x7f\xff\xff\xff", b"\0\0\x80\x7f", b"\1\0\0\0"]
 
 
 def damaged(content, rng):
-    parts = re.split(rb"([\w.+-]+)", content)
-    at, other = rng.integers(len(parts), size=2)
-    kind = rng.integers(5)
+    """Cut it off, or change one thing in it: a word or a line of text, or a few bytes of anything else."""
+
+    def one_of(items):
+        return items[rng.integers(len(items))]
+
+    kind = rng.integers(10)
     if kind == 0:
-        return b"".join(parts[:at])
-    parts[at] = (ODD_WORDS[rng.integers(len(ODD_WORDS))], rng.bytes(3), parts[other])[max(kind - 2, 0)]
+        return content[: rng.integers(len(content))]
+    if kind == 1 or (b"\0" in content and kind < 8):
+        filled = np.flatnonzero(np.frombuffer(content, np.uint8))
+        at, patch = max(one_of(filled) - rng.integers(3), 0), one_of([one_of(ODD_NUMBERS), rng.bytes(1)])
+        return content[:at] + patch + content[at + len(patch) :]
+    if kind == 2:
+        parts = content.splitlines(keepends=True)
+        parts[rng.integers(len(parts))] = one_of([b"", one_of(parts)])
+    else:
+        parts = re.split(one_of([rb"([\w.+-]+)", rb"([\d.]+)", rb'("[^"]*"|\[[^][]*\]|\{[^{}]*\})']), content)
+        words = parts[1::2] or parts
+        at = min(2 * rng.integers(len(words)) + 1, len(parts) - 1)
+        parts[at] = one_of(words if kind == 3 else ODD_WORDS)
     return b"".join(parts)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", READERS)
 def test_any_damage_gives_a_result_or_a_clear_error(tmp_path, name):
-    sample, read, tries = SAMPLES[name]
-    content, path, rng = sample(), tmp_path / name, np.random.default_rng(0)
-    path.write_bytes(content)
-    read(path)
-    for _ in range(tries):
+    reader, path, rng = READERS[name], tmp_path / name, np.random.default_rng(EFFORT)
+    lay_out(tmp_path)
+    path.write_bytes(content := reader.sample())
+    reader.read(path)
+    errors = []
+    for _ in range(EFFORT * reader.tries):
         path.write_bytes(damaged(content, rng))
-        with suppress(rig.InputError):
-            read(path)
+        try:
+            reader.read(path)
+        except InputError as error:
+            errors.append(str(error))
+    assert errors, "nothing was damaged"
+    for error in errors:
+        assert len(error) < 2000 and error.encode()
+        assert str(tmp_path) in error or not reader.is_file
