@@ -11,6 +11,7 @@ from rig_nodes.model.errors import InputError, unknown_name
 
 _FLOAT_EPSILON = 1.1920929e-07
 _LARGEST = 1e5
+_POWERS = np.arange(6.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Controller:
         if q.shape != (len(self._names),):
             raise InputError(f"{q.size} positions for {len(self._names)} joints")
         _check_finite(q)
-        self._times, self._states = [-math.inf], [q[None]]
+        self._follow([-math.inf], [q[None]])
 
     def set_trajectory(
         self, now: float, start: float | None, names: Sequence[str], points: list[Point]
@@ -49,7 +50,7 @@ class Controller:
         self._validate(names, points)
         if start is not None and start + points[-1].time < now:
             raise InputError("the trajectory ends in the past")
-        order = [list(names).index(name) for name in self._names]
+        order = slice(None) if names == self._names else [list(names).index(name) for name in self._names]
         states = []  # each is (1 to 3, joints): positions, then as many derivatives as are given
         for point in points:
             rows = [point.positions, point.velocities, point.accelerations]
@@ -60,22 +61,25 @@ class Controller:
         turns = math.tau * np.rint((states[0][0] - present[0]) / math.tau) * self._endless
         present[0] += turns
         times = [(now if start is None else start) + point.time for point in points]
-        self._times, self._states = [now, *times], [present, *states]
         if times[0] <= now:  # it is under way already, so the set point steps onto it
-            self._times, self._states = times, states
+            self._follow(times, states)
+        else:
+            self._follow([now, *times], [present, *states])
 
     def sample(self, now: float) -> np.ndarray:
         """Return (3, joints): positions, velocities and accelerations."""
         i = bisect_right(self._times, now)
-        state = np.zeros((3, len(self._names)))
         if i in (0, len(self._times)):
+            state = np.zeros((3, len(self._names)))
             state[0] = self._states[-1 if i else 0][0]
             return state
         span, time = self._times[i] - self._times[i - 1], now - self._times[i - 1]
-        given = min(len(self._states[i - 1]), len(self._states[i]))
-        scales = span ** np.arange(3.0)[:, None]
-        ends = np.concatenate([each[:given] * scales[:given] for each in self._states[i - 1 : i + 1]])
-        return _HERMITE[given] @ (time / span) ** np.arange(2 * given) @ ends / scales
+        if i != self._segment:
+            self._segment, self._coefficients = i, _spline(self._states[i - 1], self._states[i], span)
+        return self._coefficients @ (time / span) ** _POWERS[: self._coefficients.shape[2]]
+
+    def _follow(self, times: list[float], states: list[np.ndarray]) -> None:
+        self._times, self._states, self._segment = times, states, 0
 
     def _validate(self, names: Sequence[str], points: list[Point]) -> None:
         for name in names:
@@ -103,6 +107,13 @@ class Controller:
 def _check_finite(values: np.ndarray) -> None:
     if not np.abs(values).max() < _LARGEST:
         raise InputError("a value is NaN, infinite or absurdly large")
+
+
+def _spline(start: np.ndarray, end: np.ndarray, span: float) -> np.ndarray:
+    """Return (derivatives, joints, powers) of a segment between two states, over a time from 0 to 1."""
+    given, scales = min(len(start), len(end)), span ** _POWERS[:3, None]
+    ends = np.concatenate([start[:given] * scales[:given], end[:given] * scales[:given]])
+    return ends.T @ _HERMITE[given] / scales[..., None]
 
 
 def _hermite(given: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """An arm's gripper. A closure runs from 0 (open) to 1 (closed), and never changes faster than it may."""
 
 import math
+import operator
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rig_nodes.control.gate import LEAD, Command
 _CAUGHT_UP = 0.1
 _UNNOTICED = 1e-3
 _SETTLING_TIME, _DISTURBED = 1.0, 0.05  # fingers that move this far, this many s after a command, were moved
+_NO_VELOCITIES = np.zeros((1, 0))  # a controller then joins the points by lines
 
 
 class GripperServo:
@@ -20,18 +22,20 @@ class GripperServo:
 
     def __init__(self, gripper: Gripper) -> None:
         self._gripper = gripper
-        self._measured: np.ndarray | None = None
-        self._goal: np.ndarray | None = None  # None until the fingers are asked to move
-        self._start = self._end = self._settled = np.zeros(len(gripper.joints))
+        # Closures are lists: for so few numbers, NumPy's calls would cost more than the arm's servo.
+        self._measured: list[float] | None = None
+        self._goal: list[float] | None = None  # None until the fingers are asked to move
+        self._start = self._end = self._settled = [0.0] * len(gripper.joints)
         self._began = -math.inf
         self._lead: float | None = None  # of the operator's input over the goal, while it has not taken over
         self._taken_over = self._gloved = False
 
     def measure(self, now: float, positions: np.ndarray) -> None:
-        self._measured = (positions - self._gripper.open) / (self._gripper.closed - self._gripper.open)
+        opened, closed = self._gripper.open, self._gripper.closed
+        self._measured = [(position - opened) / (closed - opened) for position in positions.tolist()]
         if self._goal is None or now - self._began < _SETTLING_TIME:
             self._settled = self._measured
-        elif np.abs(self._measured - self._settled).max() > _DISTURBED:
+        elif _farthest(self._measured, self._settled) > _DISTURBED:
             self._goal, self._lead, self._taken_over = None, None, False
 
     def hold(self) -> None:
@@ -66,21 +70,25 @@ class GripperServo:
         elapsed = now - self._began
         if streaming and elapsed > LEAD:  # the last position that was sent is where they are
             self._end = self._start
-        if np.abs(self._goal - (self._start if streaming else self._end)).max() < _UNNOTICED:
+        if _farthest(self._goal, self._start if streaming else self._end) < _UNNOTICED:
             return None
         gripper, reach = self._gripper, LEAD / self._gripper.seconds
-        self._start = self._start + (self._end - self._start) * min(max(elapsed / LEAD, 0.0), 1.0)
-        self._end, self._began = self._start + (self._goal - self._start).clip(-reach, reach), now
-        positions = gripper.open + (self._start if streaming else self._end) * (gripper.closed - gripper.open)
-        return Command(
-            (0.0 if streaming else LEAD,), positions[None], np.zeros((1, 0))
-        )  # no velocities: linear
+        share, self._began = min(max(elapsed / LEAD, 0.0), 1.0), now
+        self._start = [a + (b - a) * share for a, b in zip(self._start, self._end, strict=True)]
+        self._end = [a + min(max(b - a, -reach), reach) for a, b in zip(self._start, self._goal, strict=True)]
+        time, closures = (0.0, self._start) if streaming else (LEAD, self._end)
+        positions = [gripper.open + closure * (gripper.closed - gripper.open) for closure in closures]
+        return Command((time,), np.array([positions]), _NO_VELOCITIES)
 
     def _present(self) -> float | None:
         closures = self._measured if self._goal is None else self._goal
-        return None if closures is None else float(closures.clip(0, 1).mean())
+        return None if closures is None else sum(min(max(k, 0.0), 1.0) for k in closures) / len(closures)
 
     def _head_for(self, closure: float) -> None:
         if self._goal is None and self._measured is not None:
             self._start = self._end = self._measured
-        self._goal = np.full(len(self._end), closure)
+        self._goal = [closure] * len(self._end)
+
+
+def _farthest(a: list[float], b: list[float]) -> float:
+    return max(map(abs, map(operator.sub, a, b)))

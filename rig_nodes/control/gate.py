@@ -103,15 +103,16 @@ def _judge_path(
     plan: np.ndarray,
     braking: float,
     floors: np.ndarray,
+    raised: np.ndarray,
 ) -> int:
     """Walk along a plan in strides so short that no point can cross its clearance unseen.
 
     Each clearance must stay above its floor. That is PAD, or the best that the arm has had since it was
-    found with less. The floors of a plan that passes are raised.
+    found with less. `raised` is filled with the floors that hold from this plan on.
     """
     count = len(joints)
     q, velocity, clearances = np.empty(count), np.empty(count), np.empty(len(checks))
-    poses, placed, raised = np.empty((len(chain), 4, 4)), np.empty((len(points), 3)), floors.copy()
+    poses, placed = np.empty((len(chain), 4, 4)), np.empty((len(points), 3))
     time = 0.0
     for _ in range(_MOST_POSES):
         _sample(plan, braking, time, q, velocity)
@@ -125,8 +126,6 @@ def _judge_path(
                 return count + i
             slack = min(slack, clearances[i] - raised[i])
         if time >= LEAD + braking:
-            for i in range(len(checks)):
-                floors[i] = raised[i]
             return PASSED
         for j in range(count):
             coming = abs(plan[MIDDLE_VELOCITY, j]) if time < LEAD else 0.0
@@ -135,11 +134,32 @@ def _judge_path(
     return TOO_FAST
 
 
+@kernel
+def _propose(
+    joints: np.ndarray,
+    chain: np.ndarray,
+    points: np.ndarray,
+    checks: np.ndarray,
+    q: np.ndarray,
+    velocity: np.ndarray,
+    wanted: np.ndarray,
+    floors: np.ndarray,
+    plan: np.ndarray,
+    raised: np.ndarray,
+) -> tuple[int, float]:
+    """Draft a plan and judge it. Return the verdict and the braking time."""
+    braking = _draft(joints, q, velocity, wanted, plan)
+    verdict = _judge_joints(joints, plan, braking)
+    if verdict == PASSED:
+        verdict = _judge_path(joints, chain, points, checks, plan, braking, floors, raised)
+    return verdict, braking
+
+
 class Gate:
     """Holds the plan that the arm is on. `q` and `velocity` are its state at the last `advance`."""
 
     def __init__(self, arm: Arm) -> None:
-        self._arm = arm
+        self._arm, self._tables = arm, (arm.joints, arm.chain, arm.points, arm.checks)
         self.q, self.velocity = np.zeros(len(arm.links)), np.zeros(len(arm.links))
         self.anchor(arm.home)
 
@@ -182,18 +202,16 @@ class Gate:
 
     def turn(self, angles: np.ndarray) -> None:
         """Add whole turns to the continuous joints, which moves nothing."""
+        self.plan = self.plan.copy()  # commands are views of it
         self.plan[:START_VELOCITY] += angles
         self.q += angles
 
     def submit(self, wanted: np.ndarray) -> int:
         """Draft a plan toward these joint velocities, and adopt it if it passes. Return the verdict."""
-        arm, plan, floors = self._arm, np.empty_like(self.plan), self._floors.copy()
         if wanted.shape != self.q.shape:
             raise ValueError(f"{len(self.q)} joints, but velocities of shape {wanted.shape}")
-        braking = _draft(arm.joints, self.q, self.velocity, wanted, plan)
-        verdict = _judge_joints(arm.joints, plan, braking)
-        if verdict == PASSED:
-            verdict = _judge_path(arm.joints, arm.chain, arm.points, arm.checks, plan, braking, floors)
+        plan, floors = np.empty(self.plan.shape), np.empty(len(self._floors))
+        verdict, braking = _propose(*self._tables, self.q, self.velocity, wanted, self._floors, plan, floors)
         if verdict == PASSED:
             self._before = self.plan, self.braking, self._began, self._floors
             self.plan, self.braking, self._began, self._floors = plan, braking, self._now, floors
@@ -202,7 +220,7 @@ class Gate:
 
     def trajectory(self) -> Command:
         """Return the plan as the points that make a trajectory controller follow it exactly."""
-        plan = self.plan.copy()
+        plan = self.plan
         return Command((LEAD, LEAD + self.braking), plan[MIDDLE : END + 1], plan[MIDDLE_VELOCITY:])
 
     def retract(self) -> None:

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support.arms import preset_arm, segment_distances, urdf_of
+from support.arms import preset_arm, urdf_of
 from support.data import shared_file
+from support.inspector import pair_distances
 
 from rig_nodes.control.clearance import nearest_points
 from rig_nodes.formats.arms import load_arm
@@ -83,7 +84,8 @@ def test_the_capsules_hold_kinovas_own_meshes_within_the_margin():
 def test_nearest_points_are_right_for_parallel_and_collapsed_segments_too():
     ends = np.random.default_rng(0).integers(-2, 3, (3000, 2, 2, 3)) * 0.1
     found = [np.subtract(*nearest_points(*map(tuple, pair.reshape(4, 3).tolist()))) for pair in ends]
-    assert np.linalg.norm(found, axis=1) == pytest.approx(segment_distances(ends[:, 0], ends[:, 1]), abs=1e-9)
+    expected = pair_distances(ends, np.array([(0, 1)]))[:, 0]
+    assert np.linalg.norm(found, axis=1) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("preset", ["jaco", "gen3"])

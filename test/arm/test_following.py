@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support.arms import PRESETS, STEP, Bench, Inspector, preset_arm, urdf_of
+from support.arms import PRESETS, STEP, Bench, preset_arm, urdf_of
+from support.inspector import Inspector
 
 from rig_nodes.formats.arms import load_arm
 from rig_nodes.model.errors import InputError

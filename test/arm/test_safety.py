@@ -1,13 +1,13 @@
 """Whatever comes in, no command breaks a limit."""
 
 import math
-from collections import Counter
 from contextlib import suppress
 
 import numpy as np
 import pytest
-from support.arms import PRESETS, Bench, Inspector, preset_arm
+from support.arms import PRESETS, Bench, preset_arm
 from support.data import shared_file
+from support.inspector import Inspector
 
 from rig_nodes.control.gate import NOT_FINITE, PASSED, Gate
 from rig_nodes.model.errors import InputError
@@ -18,41 +18,39 @@ STEPS = 100_000
 TROUBLES = ("jumps", "nan", "dropouts", "backward", "stalls", "states", "buttons", "none", "none", "none")
 
 
-def turned(quaternion, spin):
-    x, y, z, w = quaternion
-    a, b, c = spin / 2
-    result = np.array(
-        [
-            x + a * w + b * z - c * y,
-            y + b * w + c * x - a * z,
-            z + c * w + a * y - b * x,
-            w - a * x - b * y - c * z,
-        ]
+def moved(pose, velocity, spin, seconds=1.0):
+    px, py, pz, x, y, z, w = pose.tolist()
+    (vx, vy, vz), (a, b, c) = velocity, spin
+    a, b, c = a * seconds / 2, b * seconds / 2, c * seconds / 2
+    x, y, z, w = (
+        x + a * w + b * z - c * y,
+        y + b * w + c * x - a * z,
+        z + c * w + a * y - b * x,
+        w - a * x - b * y - c * z,
     )
-    return result / math.hypot(*result)
+    k = 1 / math.hypot(x, y, z, w)
+    return np.array([px + vx * seconds, py + vy * seconds, pz + vz * seconds, k * x, k * y, k * z, k * w])
 
 
 def torment(bench, rng, steps):
     """Sweep the hand far out of reach and through the base's axis, with one kind of trouble after another."""
-    teleop, skew, seen = bench.teleop, 0.0, Counter()
+    teleop, skew, seen = bench.teleop, 0.0, set()
     for step, (chance, pick, gap) in enumerate(rng.random((steps, 3)).tolist()):
         if step % 50 == 0:
-            trouble = rng.choice(TROUBLES)
+            trouble = str(rng.choice(TROUBLES))
             bench.grip, bench.trigger = float(rng.random() > 0.1), rng.random()
         if step % 300 == 0:
             here = bench.arm.tool_pose(bench.state()[0])[:3, 3]
             singular = [-here * (1, 1, 0), here - (0, 0, 0.3), -here]  # the axis, full stretch, the base
             heading = singular[rng.integers(3)] if rng.random() < 0.5 else rng.normal(size=3)
-            velocity = heading / np.linalg.norm(heading) * rng.choice([0.1, 0.3, 1.0, 3.0])
-            spin = rng.normal(size=3) * rng.choice([0.0, 0.5, 3.0])
+            velocity = (heading / np.linalg.norm(heading) * rng.choice([0.1, 0.3, 1.0, 3.0])).tolist()
+            spin = (rng.normal(size=3) * rng.choice([0.0, 0.5, 3.0])).tolist()
         seconds = 0.3 * gap if trouble == "stalls" and chance < 0.1 else 0.004 + 0.016 * gap
         bench.now += seconds
-        bench.pose = np.append(bench.pose[:3] + velocity * seconds, turned(bench.pose[3:], spin * seconds))
+        bench.pose = moved(bench.pose, velocity, spin, seconds)
         pose, now = bench.pose.copy(), bench.now
         if trouble == "jumps" and chance < 0.05:
-            pose = np.append(
-                pose[:3] + rng.normal(size=3) * 10 ** (4 * pick - 2), turned(pose[3:], rng.normal(size=3))
-            )
+            pose = moved(pose, rng.normal(size=3) * 10 ** (4 * pick - 2), rng.normal(size=3))
             bench.pose = pose if gap < 0.5 else bench.pose
         elif trouble == "nan" and chance < 0.3:
             pose[int(7 * pick)] = rng.choice([np.nan, np.inf, -np.inf, 1e300])
@@ -79,10 +77,9 @@ def torment(bench, rng, steps):
                 teleop.enable(now)
         if teleop.reason.startswith("release the grip"):
             teleop.controller(now, now + skew + 1e-4, 0.0, 0.0)
-        was_moving = bench.state()[1].any()
-        command = bench.command()
-        assert command is None or was_moving or teleop.mode == "following"
-        seen[teleop.state.partition(" of ")[0] if " near " not in teleop.state else "self"] += 1
+        if bench.command() and teleop.mode != "following":
+            assert bench.sent[-1][2].any(), "an arm at rest was commanded"
+        seen.add(teleop.state)
     return seen
 
 
@@ -97,14 +94,16 @@ def test_no_command_breaks_a_limit_in_a_hundred_thousand_hostile_steps(preset):
     assert len(bench.sent) > STEPS / 2
     assert max(room[kind] for kind in ("workspace", "table", "self")) < 0.01, "a limit was never approached"
     assert max(room["speed"], room["acceleration"]) < 1e-3
-    assert {"holding: the trackers are stale", "holding: the joint states are stale"} <= set(seen)
+    assert {"holding: the trackers are stale", "holding: the joint states are stale"} <= seen
     assert not any("following error" in state for state in seen)
     if gripper := arm.gripper:
         times, fingers = (np.array(column) for column in zip(*bench.fingers, strict=True))
         closure = (fingers[:, 0] - gripper.open) / (gripper.closed - gripper.open)
         assert -1e-12 <= closure.min() < closure.max() <= 1 + 1e-12
         present = 0.0
-        for elapsed, old, new in zip(np.diff(times), closure, closure[1:], strict=False):
+        for elapsed, old, new in zip(
+            np.diff(times).tolist(), closure.tolist(), closure[1:].tolist(), strict=False
+        ):
             present += (old - present) * min(elapsed / 0.04, 1)
             assert abs(new - present) <= 0.04 / gripper.seconds + 1e-9
 
