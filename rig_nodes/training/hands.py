@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,9 +27,11 @@ _STUCK_DISTANCE, _STUCK_SECONDS = 0.2, 0.3  # held back this far for this long, 
 _JUMP = 0.4  # m between two samples: no hand moves so, and the physical one is put there at once
 _JUMP_WHEN_FOUND, _GAP = 0.1, 0.09  # m, for a tracker that was lost, or silent for this many s
 _CAUGHT_UP = 0.03  # m
+_FARTHEST = 100_000.0  # m from the origin
 _FULL_VIBRATION = 30.0  # N
 
 
+@lru_cache(maxsize=16)
 def hand_skeleton(operator: Skeleton, side: str) -> Skeleton:
     """Return the links from a wrist outward. Its q is the wrist's pose, then HAND_JOINTS[side]."""
     places = {int(operator.parents[wrist := operator.link_index(f"{side}_wrist")]): -1}
@@ -101,6 +104,8 @@ class PhysicalHand:
 
     def follow_wrist(self, pose: np.ndarray, seconds: float) -> None:
         """Aim at a tracker's (7,) pose, to be reached in `seconds`: the time since its last sample."""
+        if not math.hypot(*pose[:3].tolist()) < _FARTHEST:  # it would stop the world for every hand in it
+            raise InputError(f"the tracker {self.side}_hand is over {_FARTHEST:g} m away; give metres")
         self._samples[self._role], self._clock = pose, self._clock + seconds
         events, _ = self._filter.update(self._clock, self._samples)
         if not self._filter.active[self._role]:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -133,6 +134,7 @@ def grip_point(control: Control, depth: float) -> np.ndarray:
     return control.handle.link_from_shape[:3, 3] + rise * outward
 
 
+@lru_cache(maxsize=256)
 def leverage(skeleton: Skeleton, control: Control, channel: Channel) -> float:
     """Return how far the handle's surface moves for a unit of a channel's joint, in m/rad or m/m."""
     joint = skeleton.links[channel.link].joint

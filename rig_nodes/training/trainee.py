@@ -47,9 +47,7 @@ class Trainee:
         self.body = self.BODY(console, self.rng, place, period, _NOISE)
         self.board: Result | None = None
         self.readings: Mapping[str, float] = {}
-        self.steering: tuple[str, dict[str, float]] | None = (
-            None  # a joystick that the user drags, and its axes
-        )
+        self.steering: tuple[str, dict[str, float]] | None = None  # a dragged joystick, and its axes
         self._mistakes = set(mistakes)
         self._requests: deque[Goals] = deque(maxlen=_MOST_REQUESTS)
         self._start_over()

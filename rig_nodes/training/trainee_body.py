@@ -9,8 +9,6 @@ from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.human import HAND_JOINTS, SIDES
 from rig_nodes.model.rotations import (
     invert,
-    matrix_from_rpy,
-    pose_from_transform,
     rotation_about,
     transform,
     transform_points,
@@ -19,6 +17,7 @@ from rig_nodes.model.rotations import (
 )
 from rig_nodes.tracking.posture import hip_height
 from rig_nodes.training.console import Console
+from rig_nodes.training.gaze import gaze_toward, upright_quaternion
 from rig_nodes.training.panels import Control
 from rig_nodes.training.skills.hand import Script, ScriptedHand
 from rig_nodes.training.skills.routes import easy_rotation
@@ -31,13 +30,13 @@ _DISTANCE, _ASIDE = 0.54, 0.13  # m from a control to the body's middle: straigh
 _BESIDE_DOOR = 0.1  # m beyond its hinge
 _NEAR_ENOUGH = 0.14  # m from the best place, within which the body stays where it is
 _WALK_SPEED, _TURN_SPEED = 0.65, 1.8  # m/s and rad/s, on average
-_EASY_HEIGHT, _DEEPEST_SQUAT = (
-    0.95,
-    0.45,
-)  # m: the lowest control for straight legs; the most that the hips sink
+_EASY_HEIGHT = 0.95  # m: the lowest control for straight legs
+_DEEPEST_SQUAT = 0.45  # m by which the hips sink
 _KNEE_BEND = 0.012  # m
 _HANGING = (0.07, 0.07, -0.51)  # m from the shoulder to a wrist at rest: forward, outward and up
 _GAZE_LAG, _GAZE_SHARE = 0.3, 0.6  # s; the head's part of a look, beside the eyes'
+_WIDEST_GAZE = 1.2  # rad
+_NECK = 0.12  # m below the eyes, where the head turns
 
 
 class TraineeBody:
@@ -59,7 +58,7 @@ class TraineeBody:
         self._hips = hip_height(operator) - _KNEE_BEND
         self.place, self._squat = np.array([*place, 0.0]), 0.0
         self._focus: np.ndarray | None = None
-        self._gaze = np.zeros(3)  # roll, pitch and yaw of the head on the body
+        self._gaze = [0.0, 0.0]  # pitch and yaw of the head on the body
         self.hands = {
             side: ScriptedHand(operator, side, console, np.zeros(3), rng, period, noise) for side in SIDES
         }
@@ -70,17 +69,26 @@ class TraineeBody:
 
     def trackers(self) -> np.ndarray:
         """Return the (4, 7) poses of ROLES. Call it once a tick: each call turns the head a little."""
-        pelvis = self._pelvis()
-        wanted = np.zeros(3)
+        (x, y, heading), hips = self.place.tolist(), self._hips - self._squat
+        ahead, _, height = self._eyes.tolist()
+        wanted = 0.0, 0.0
         if self._focus is not None:
-            x, y, z = transform_points(invert(pelvis), self._focus) - self._eyes
-            wanted[1:] = np.clip([math.atan2(-z, math.hypot(x, y)), math.atan2(y, x)], -1.2, 1.2)
-        self._gaze += (_GAZE_SHARE * wanted - self._gaze) * min(self._period / _GAZE_LAG, 1.0)
-        neck = np.array([0.0, 0.0, self._eyes[2] - 0.12])
-        head = pelvis @ transform(matrix_from_rpy(self._gaze), neck) @ transform(None, self._eyes - neck)
-        return np.array(
-            [*pose_from_transform(np.array([head, pelvis])), *(k.tracker() for k in self.hands.values())]
+            dx, dy, dz = (self._focus - (x, y, hips + height)).tolist()
+            cosine, sine = math.cos(heading), math.sin(heading)
+            wanted = gaze_toward(cosine * dx + sine * dy - ahead, cosine * dy - sine * dx, dz)
+        step = min(self._period / _GAZE_LAG, 1.0)
+        self._gaze = pitch, yaw = [
+            angle + step * (_GAZE_SHARE * min(max(goal, -_WIDEST_GAZE), _WIDEST_GAZE) - angle)
+            for angle, goal in zip(self._gaze, wanted, strict=True)
+        ]
+        forward = ahead * math.cos(pitch) + _NECK * math.sin(pitch)
+        rise = height - _NECK + _NECK * math.cos(pitch) - ahead * math.sin(pitch)
+        eyes = x + forward * math.cos(heading + yaw), y + forward * math.sin(heading + yaw), hips + rise
+        head, pelvis = (
+            (*eyes, *upright_quaternion(pitch, heading + yaw)),
+            (x, y, hips, *upright_quaternion(0.0, heading)),
         )
+        return np.array([head, pelvis, *(hand.tracker() for hand in self.hands.values())])
 
     def gloves(self) -> np.ndarray:
         """Return the angles of FINGER_JOINTS."""

@@ -9,6 +9,7 @@ from support.arms import PRESETS, preset_arm
 from support.commands import rig
 
 from rig_nodes.control.controller import Controller, Point
+from rig_nodes.formats.resources import resource
 from rig_nodes.formats.robots import read_robot_bag
 from rig_nodes.formats.scenes import find_scene, read_scene
 from rig_nodes.model.errors import InputError
@@ -125,6 +126,22 @@ def test_the_fingers_wrap_the_jar_and_only_friction_carries_it(settings):
     simulation.advance(simulation.time + 0.25)
     simulation.advance(simulation.time + 0.25)
     assert errand.jar[2, 3] < 1.0
+
+
+def test_a_jar_that_falls_off_the_floor_comes_back_instead_of_stopping_the_arm(settings):
+    errand = Errand(settings, 0)
+    props = errand.simulation.props
+    props.q[:3], props.v[2] = (30, 0, -900), -150
+    errand.simulation.world.step(1000)
+    assert errand.jar[:3, 3] == pytest.approx([0.66, -0.2, 0.975]) and not props.v.any()
+
+
+def test_a_jar_that_is_not_loose_is_refused(settings, tmp_path):
+    (tmp_path / "props.urdf").write_text(
+        resource("urdf/counter.urdf").read_text().replace("floating", "fixed")
+    )
+    with pytest.raises(InputError, match="make its joint floating"):
+        Errand(settings | {"props": str(tmp_path / "props.urdf")}, 0)
 
 
 def test_rig_simulate_leaves_a_result_and_a_bag_that_plays(tmp_path):

@@ -9,6 +9,7 @@ from support.twin import hands_on_panel
 
 import rig_nodes as rig
 from rig_nodes.formats.operator import load_operator
+from rig_nodes.model.errors import InputError
 from rig_nodes.model.human import HAND_JOINTS
 from rig_nodes.model.rotations import pose_from_transform
 from rig_nodes.training.arms import Arms
@@ -79,6 +80,14 @@ def test_a_hand_that_jumps_onto_a_control_does_not_work_it(distance):
             cell.track(["r_hand"], pose, 0.01)
             assert cell.advance(0.01) == []
     assert cell.hands[0]["r"].lag < 0.001 and not cell.hands[0]["r"].tangible
+
+
+def test_a_tracker_that_is_absurdly_far_is_refused_and_stops_nothing():
+    cell = Workcell([], [load_operator()])
+    with pytest.raises(InputError, match="r_hand is over"):
+        cell.track(["r_hand"], np.array([[9e5, 0, 1, 0, 0, 0, 1]]), 0.01)
+    cell.advance(0.01)
+    assert cell.world.time == pytest.approx(0.01)
 
 
 def test_flailing_teleports_and_dropouts_explode_nothing():

@@ -2,12 +2,14 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath
 from support.data import ROOT
+from support.training import save_documented_files
 from support.trials import bench, try_control
 
 from rig_nodes.formats.packing import pack_markers
@@ -119,12 +121,9 @@ def test_any_damage_gives_a_working_panel_or_a_clear_error(copy):
 
 
 def test_the_panel_of_the_manual_works(tmp_path):
-    blocks = dict(
-        re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", (ROOT / "docs/panels.md").read_text(), re.DOTALL)
-    )
-    for name, text in blocks.items():
-        (tmp_path / name).write_text(text)
+    save_documented_files(tmp_path)
     (panel,) = load_panels([tmp_path / "fan.yaml"])
+    panel = replace(panel, world_from_panel=bench().world_from_panel)  # where a trial's hand can reach it
     assert [try_control(0, control.name, panel)[:2] for control in panel.controls] == [(True, [])] * 3
 
 

@@ -1,5 +1,7 @@
 """Physical hands under real, hard and senseless motion, for the tests and the benchmark."""
 
+from functools import cache
+
 import numpy as np
 
 from rig_nodes.formats.operator import load_operator
@@ -58,17 +60,26 @@ def tracking_error(wrist_file, seconds=np.inf):
     return np.sqrt(np.square(errors).sum(-1).mean())
 
 
+@cache
+def _outlines(skeleton):
+    """Return each shape's link, its place there, and the half size and rounding of its core."""
+    shapes = [(i, shape) for i, link in enumerate(skeleton.links) for shape in link.collisions]
+    rows = [
+        (
+            i,
+            s.link_from_shape,
+            *((np.divide(s.size, 2), 0) if s.kind == "box" else ((0, 0, s.size[1] / 2), s.size[0])),
+        )
+        for i, s in shapes
+    ]
+    return tuple(map(np.array, zip(*rows, strict=True)))
+
+
 def farthest_x(skeleton, q):
     """Return the greatest x of a hand's surface, from its shapes and forward kinematics alone."""
-    reaches = []
-    for link, pose in zip(skeleton.links, link_poses(skeleton, q), strict=True):
-        for shape in link.collisions:
-            row = (pose @ shape.link_from_shape)[0]
-            half = np.array(shape.size) / 2 if shape.kind == "box" else (0, 0, shape.size[1] / 2)
-            reaches.append(
-                row[3] + np.abs(row[:3]) @ half + (shape.size[0] if shape.kind == "capsule" else 0)
-            )
-    return max(reaches)
+    links, link_from_shape, halves, radii = _outlines(skeleton)
+    rows = (link_poses(skeleton, q)[..., links, :1, :] @ link_from_shape)[..., 0, :]
+    return (rows[..., 3] + (np.abs(rows[..., :3]) * halves).sum(-1) + radii).max(-1)
 
 
 class Push:
@@ -84,16 +95,17 @@ class Push:
 
     def move(self, distance, seconds):
         """Move the tracker along x at a steady speed."""
-        frames = round(seconds / 0.01)
+        frames, part = round(seconds / 0.01), self.hand.part
+        path = [part.q.copy()]
         for _ in range(frames):
             self.pose[0] += distance / frames
             self.cell.track(["r_hand"], self.pose[None], 0.01)
             self.cell.flex(HAND_JOINTS["r"], self.angles, 0.01)
             for _ in range(10):
-                before = self.hand.part.q[0]
                 self.cell.advance(0.001)
-                self.speeds.append((self.hand.part.q[0] - before) / 0.001)
-                self.depths.append(farthest_x(self.hand.part.skeleton, self.hand.part.q) - FACE)
+                path.append(part.q.copy())
+        self.speeds += (np.diff([q[0] for q in path]) / 0.001).tolist()
+        self.depths += (farthest_x(part.skeleton, path[1:]) - FACE).tolist()
 
     def jitter(self, seconds=0.5):
         """Hold the tracker still. Return how far any joint of the hand strays from its mean path, in m."""

@@ -1,4 +1,4 @@
-"""Courses and consoles for tests, and the files that docs/procedures.md tells users to save."""
+"""Courses and consoles for tests, and the files that the manual tells users to save."""
 
 import re
 from functools import cache
@@ -14,9 +14,16 @@ def _plant():
     return scene_course(read_scene(find_scene("plant")))[0]
 
 
+def _course(first):
+    return Course(_plant().panels, "plant", [str(ROOT / "config/plant/procedures")], first)
+
+
+_shipped_course = cache(_course)
+
+
 def plant_course(procedure=""):
     """Return the control room's course, beginning with a shipped procedure or a file."""
-    return Course(_plant().panels, "plant", [str(ROOT / "config/plant/procedures")], str(procedure))
+    return (_shipped_course if procedure in ("", *_plant().procedures) else _course)(str(procedure))
 
 
 def plant_console():
@@ -37,8 +44,8 @@ def errors_of(result):
 
 
 def save_documented_files(folder):
-    """Save each code block that starts with a file's name, and return the page's shell commands."""
-    page = (ROOT / "docs/procedures.md").read_text()
+    """Save each code block that starts with a file's name, and return the first block of commands."""
+    page = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("procedures", "panels"))
     for text, name in re.findall(r"```\w+\n((?:# |<!-- )(\w+\.[\w.]+).*?)```", page, re.S):
         (folder / name).write_text(text)
     return [line.split() for line in re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines()]

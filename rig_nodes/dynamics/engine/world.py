@@ -7,6 +7,7 @@ arm.aim(q, seconds=0.01)
 world.step(10)
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,9 @@ from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.errors import InputError
 
 __all__ = ["Contacts", "Member", "Part", "World"]
+
+_LOST = 1000.0  # m from its target, at which a loose body is put back there
+_STEPS_PER_SEARCH = 1000
 
 
 class Part:
@@ -118,6 +122,9 @@ class World:
         ]
         owners = [(i, link) for i, share in enumerate(shares) for link in share.solid_links]
         self._owners = np.array(owners, int).reshape(-1, 2)
+        floating = self._tables.axes[self._tables.axes["stage"] == 5]
+        self._loose = [(int(axis["q_index"]), int(axis["v_index"]) - 5) for axis in floating]
+        self._steps_since_search = 0
         self._ground_spin = self._tables.axes["velocity"][0, 1]
         self._ground_spin_rate = self._tables.axes["drift"][0, 1]
 
@@ -143,6 +150,17 @@ class World:
             raise InputError(
                 "a pose, velocity, target or force is not finite, a quaternion is zero or a gain is negative"
             )
+        self._steps_since_search += count
+        if self._steps_since_search >= _STEPS_PER_SEARCH:
+            self._steps_since_search = 0
+            self._fetch_lost_bodies()
+
+    def _fetch_lost_bodies(self) -> None:
+        """What fell for ever would in the end be too far for a step, and so stop everything else."""
+        q, target = self._tables.q, self._tables.target
+        for at, first in self._loose:
+            if math.dist(q[at : at + 3], target[at : at + 3]) > _LOST:
+                q[at : at + 7], self._tables.v[first : first + 6] = target[at : at + 7], 0.0
 
     def contacts(self) -> Contacts:
         """Return the last step's contacts. Those that were only about to touch have no force."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ _TOPICS = {
     "/jaco/description": "std_msgs/msg/String",
     "/jaco/state": "std_msgs/msg/String",
 }
+_load_arm = lru_cache(maxsize=1)(load_arm)  # seed after seed takes the same one
 
 
 def arm_settings(scene: Scene) -> dict[str, Any] | None:
@@ -42,14 +44,16 @@ class Errand:
     """One attempt at bringing the jar to the mouth. The seed sets the jar's place, and the pace and aim."""
 
     def __init__(self, settings: dict[str, Any], seed: int) -> None:
-        arm, self._description = load_arm(
-            settings.get("preset", "jaco"), settings.get("urdf", ""), settings.get("mount", (0, 0, 0, 0))
+        arm, self._description = _load_arm(
+            settings.get("preset", "jaco"), settings.get("urdf", ""), tuple(settings.get("mount", (0,) * 4))
         )
         self.simulation = ArmSimulation(arm, load_props(settings.get("props", "")))
         if self.simulation.props is None:
             raise InputError("the scene's arm_sim has no props; give it a URDF with a loose link called jar")
         self._props = self.simulation.props
         self._jar = self._props.skeleton.link_index(JAR)
+        if self._props.skeleton.links[self._jar].joint.kind != "floating":
+            raise InputError(f"{settings['props']}: the link {JAR} is not loose; make its joint floating")
         start = self._props.skeleton.q_index[self._jar]
         self._props.q[start : start + 2] += np.random.default_rng([seed, 1]).uniform(-_SCATTER, _SCATTER, 2)
         self.teleop, self.operator, self._seed = Teleop(arm), JarOperator(seed), seed

@@ -14,15 +14,14 @@ from rig_nodes.model.human import CONTROLLER_AXES, CONTROLLER_BUTTONS, SIX_TRACK
 from rig_nodes.model.motion import Motion
 from rig_nodes.model.rotations import (
     matrix_from_rotation_vector,
-    matrix_from_rpy,
     pose_from_transform,
     rotation_about,
     rotation_vector_from_matrix,
-    transform,
     transform_from_pose,
 )
 from rig_nodes.tracking.posture import hip_height
 from rig_nodes.tracking.virtual import trackers_on_motion
+from rig_nodes.training.gaze import gaze_toward, upright_quaternion
 
 JAR = "jar"  # its link among the props
 
@@ -74,7 +73,7 @@ class JarOperator:
         self.mouth = self.trackers[_HEAD, :3] + _MOUTH
         self.doing, self.sips = "waiting", 0
         self._rest = transform_from_pose(self.trackers[_HAND])
-        self._hand, self._twist, self._gaze = self._rest.copy(), np.zeros(6), np.zeros(3)
+        self._hand, self._twist, self._gaze = self._rest.copy(), np.zeros(6), [0.0, 0.0]
         self._time = self._seconds = 0.0
         self._script: Iterator[None] | None = None
 
@@ -86,14 +85,19 @@ class JarOperator:
         else:
             self._sight, self._script = sight, self._script or self._play()
             next(self._script)
-            x, y, z = sight.tool[:3, 3] - self.trackers[_HEAD, :3]
-            gaze = np.array([0.0, -math.atan2(z, math.hypot(x, y)), math.atan2(y, x)])
-            self._gaze += (gaze * np.clip(math.hypot(x, y) - 0.15, 0, 0.5) - self._gaze) * min(3 * seconds, 1)
-            self.trackers[_HEAD, 3:] = pose_from_transform(transform(matrix_from_rpy(self._gaze)))[3:]
+            self._look_at(sight.tool[:3, 3])
         self.trackers[_HAND] = pose_from_transform(self._hand)
         self.trackers[_HAND, :3] += _TREMOR * np.sin(math.tau * _TREMOR_RATE * self._time + np.arange(3))
         for axis, name in (_GRIP, "grip"), (_TRIGGER, "trigger"):
             self.buttons[1, CONTROLLER_BUTTONS.index(name)] = self.axes[1, axis] > 0.5
+
+    def _look_at(self, point: np.ndarray) -> None:
+        x, y, z = (point - self.trackers[_HEAD, :3]).tolist()
+        share, step = min(max(math.hypot(x, y) - 0.15, 0.0), 0.5), min(3 * self._seconds, 1.0)
+        self._gaze = [
+            a + step * (share * b - a) for a, b in zip(self._gaze, gaze_toward(x, y, z), strict=True)
+        ]
+        self.trackers[_HEAD, 3:] = upright_quaternion(*self._gaze)
 
     def _play(self) -> Iterator[None]:
         spot = _SPOT
@@ -155,8 +159,8 @@ class JarOperator:
             )
             self._move(wanted)
             offset = self._hand[:3, 3] - self._rest[:3, 3]
-            twisted = rotation_vector_from_matrix(self._hand[:3, :3] @ self._rest[:3, :3].T)
-            if max(math.hypot(*offset) / _COMFORT, math.hypot(*twisted) / _COMFORT_ANGLE) > 1:
+            cosine = (np.vdot(self._hand[:3, :3], self._rest[:3, :3]) - 1) / 2  # of the angle between the two
+            if math.hypot(*offset) > _COMFORT or cosine < math.cos(_COMFORT_ANGLE):
                 yield from self._regrip(0.7, -0.6 * offset)
             yield
 

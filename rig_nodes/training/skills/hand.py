@@ -61,19 +61,17 @@ class ScriptedHand:
         self.side, self.console, self.period, self.rng = side, console, period, rng
         self.shoulder, self.forward = np.array(shoulder, float), np.array([1.0, 0.0, 0.0])
         self.grips = Grips(operator, side)
-        self.pose, self.angles = (
-            self.rest_pose(),
-            self.grips.relaxed.angles.copy(),
-        )  # world_from_wrist; HAND_JOINTS
+        self.pose = self.rest_pose()  # world_from_wrist
+        self.angles = self.grips.relaxed.angles.copy()  # of HAND_JOINTS
         self.hold: Hold | None = None
-        self._noise = noise
+        self._spreads = noise * np.repeat([1.0, 0.5 / _TREMOR_ARM], [3, 4]) if noise else None
 
     def tracker(self) -> np.ndarray:
         """Return a (7,) reading of the wrist's tracker."""
         pose = pose_from_transform(self.pose)
-        if self._noise:
-            pose[:3] += self.rng.normal(0.0, self._noise, 3)
-            pose[3:] = unit(pose[3:] + self.rng.normal(0.0, 0.5 * self._noise / _TREMOR_ARM, 4))
+        if self._spreads is not None:
+            pose += self._spreads * self.rng.standard_normal(7)
+            pose[3:] /= math.hypot(*pose[3:].tolist())
         return pose
 
     def rest_pose(self) -> np.ndarray:

@@ -12,11 +12,8 @@ STAND_OFF = 0.06  # m from which the hand comes straight in
 _ROLLS = transform(rotation_about(2, np.arange(16) * np.pi / 8))
 _GAP = 0.009  # m between finger and handle before the push
 _PRESS_SPEED, _OVERTRAVEL = 0.07, 0.005  # m/s; m
-_SLOWEST, _FASTEST, _EASING = (
-    0.04,
-    0.3,
-    0.2,
-)  # m/s, m/s, and the time in which the rest of the way would be done
+_SLOWEST, _FASTEST = 0.04, 0.3  # m/s
+_EASING = 0.2  # s in which the rest of the way would be done
 _MOST_GIVE = 0.03  # m that a push may run ahead of its control before it is given up
 _PATIENCE = 0.5  # s
 
