@@ -58,6 +58,11 @@ def avatar(name):
     return avatar_from_file(dance().skeleton, file(name))
 
 
+@cache
+def source(name):
+    return read_mesh(file(name))
+
+
 def posed(mesh, skeleton, q, method="linear"):
     """Return the vertices, and each link's pose by name."""
     poses = link_poses(skeleton, q)
@@ -180,7 +185,7 @@ def test_bones_are_found_whatever_their_names_and_the_files_axes(tmp_path, name,
         document["scenes"][0]["nodes"] = [len(document["nodes"]) - 1]
 
     copy = edited_glb(file(name), tmp_path / "copy.glb", edit)
-    bones, names = map_bones(read_mesh(copy), {}), read_mesh(file(name)).rig.names
+    bones, names = map_bones(read_mesh(copy), {}), source(name).rig.names
     for side in SIDES:
         assert {link: names[bones[f"{side}_{link}"]] for link in JOINTS} == {
             link: f"{bone}_{side}" for link, (bone, _) in JOINTS.items()
@@ -209,8 +214,7 @@ def test_vrm_table_wins_over_misleading_names(tmp_path, version):
 
 def test_mapping_file_overrides():
     mesh = avatar_from_file(dance().skeleton, file(MALE), ROOT / "test/samples/bone_mapping_v1.yaml")
-    source = read_mesh(file(MALE))
-    chest = share(source, "spine_02") > 0.6
+    chest = share(source(MALE), "spine_02") > 0.6
     assert share(mesh, "torso")[chest].min() > 0.6 > share(avatar(MALE), "torso")[chest].min()
     assert share(mesh, "l_toes").max() == 0 < share(mesh, "r_toes").max()
 
@@ -244,6 +248,7 @@ def test_what_is_no_human_is_refused_as_the_operators_avatar(name):
         avatar_from_file(load_operator(), file(name))
 
 
+@cache
 def artist_joints(name):
     """Return a bare mesh, and the joints that its maker placed."""
     mesh = read_mesh(file(name), [])
@@ -296,4 +301,4 @@ def test_fitted_joints_are_near_the_artists_in_any_unit_and_axes(name, turn, sca
 
 
 def test_unnamed_helper_shapes_do_not_mislead_the_fit():
-    assert fit_errors(read_mesh(file(MAKEHUMAN)), artist_joints(MAKEHUMAN)[1]).mean() < 0.025
+    assert fit_errors(source(MAKEHUMAN), artist_joints(MAKEHUMAN)[1]).mean() < 0.025

@@ -91,7 +91,8 @@ def test_any_damage_gives_a_mesh_or_a_clear_error(tmp_path, kind):
         try:
             assert np.isfinite(read_mesh(path).vertices).all()
         except InputError as error:
-            refused += path.name in str(error)
+            assert path.name in str(error)
+            refused += 1
     assert refused > 10
 
 
@@ -195,7 +196,7 @@ def test_gltf_strip_with_sparse_data_under_a_mirroring_node(tmp_path):
         (lambda d: d.update(extensionsRequired=["KHR_draco_mesh_compression"]), "without compression"),
         (lambda d: d["buffers"][0].update(uri="absent.bin"), "absent.bin' is missing"),
         (lambda d: d["accessors"][0].update(count=10**6), "past the end"),
-        (lambda d: d["accessors"][0].update(count=10**12), "limit"),
+        (lambda d: d["accessors"][0].update(count=10**12), "5,000,000 triangles"),
         (lambda d: d["nodes"][0].update(children=[len(d["nodes"]) - 1]), "loop"),
     ],
 )

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import trimesh
 from scipy.spatial import cKDTree
-from support.commands import assert_refused, rig
+from support.commands import assert_refused
 from support.data import shared_file
 from support.gltf import drawn_by_three, edited_glb, validator_problems
+from support.in_process import rig
 
 from rig_nodes import Skin, link_poses, load_urdf
 from rig_nodes.analysis.solve import solve_file

@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 import trimesh
-from support.blender import blender_weights, distance_from_artist
+from support.blender import blender_weights_of_each, distance_from_artist
 from support.data import require, shared_file
 
 from rig_nodes.formats.avatar import load_avatar
@@ -24,6 +24,12 @@ HUMANS = {
     "mannequin": ("mesh2motion/human-male.glb", "upperarm_l", "upperarm_r", "thigh_l", "thigh_r"),
     "vrm": ("vrm/cryptovoxels.vrm", "Left arm", "Right arm", "Left leg", "Right leg"),
 }
+WEIGHTED = [
+    *(file for file, *_ in HUMANS.values()),
+    "khronos/CesiumMan.glb",
+    "khronos/RiggedSimple.gltf",
+    "webxr_generic_hand/left.glb",
+]
 
 
 @cache
@@ -162,10 +168,15 @@ def test_a_mesh_without_area_and_bones_in_a_circle_are_refused():
         Bones(["a", "b"], np.array([1, 0]), transform(None, np.eye(3)[:2]))
 
 
+@cache
+def blenders_weights():
+    return dict(zip(WEIGHTED, blender_weights_of_each([rigged(file) for file in WEIGHTED]), strict=True))
+
+
 def distances_from_artist(file):
     """Return ours and Blender's. A vertex that Blender leaves without weights goes to the nearest bone."""
     mesh, bones = rigged(file)
-    ours, theirs = automatic_weights(mesh, bones)[0].rig, blender_weights(mesh, bones)[0]
+    ours, theirs = automatic_weights(mesh, bones)[0].rig, blenders_weights()[file][0]
     bare = np.flatnonzero(theirs.sum(axis=1) == 0)
     theirs[bare, bones.owners[nearest_segments(mesh.vertices[bare], bones.segments)[0]]] = 1
     return distance_from_artist(mesh, ours.bones, ours.weights), distance_from_artist(
@@ -173,17 +184,7 @@ def distances_from_artist(file):
     )
 
 
-@pytest.mark.parametrize(
-    "file",
-    [
-        "mesh2motion/human-sintel.glb",
-        "khronos/CesiumMan.glb",
-        "khronos/RiggedSimple.gltf",
-        "webxr_generic_hand/left.glb",
-        "vrm/cryptovoxels.vrm",
-        "mesh2motion/human-male.glb",
-    ],
-)
+@pytest.mark.parametrize("file", WEIGHTED)
 def test_weights_deform_as_close_to_the_artists_as_blenders(file):
     require("blender")
     ours, blenders = distances_from_artist(file)

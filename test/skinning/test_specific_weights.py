@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 import trimesh
 from scipy.spatial.distance import pdist
-from support.commands import assert_refused, rig
+from support.commands import assert_refused
 from support.data import ROOT, shared_file
+from support.in_process import rig
 
 from rig_nodes import InputError, Skin, link_poses, load_urdf
 from rig_nodes.formats.avatar import load_avatar

@@ -13,10 +13,10 @@ from rig_nodes.skinning.skin import Skin
 from rig_nodes.skinning.topology import size_of, weld
 
 
-def _run(**arrays):
+def _run(*jobs):
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "job.json"), Path(folder, "result.json")
-        source.write_text(json.dumps({name: np.asarray(array).tolist() for name, array in arrays.items()}))
+        source.write_text(json.dumps(jobs, default=np.ndarray.tolist))
         script = Path(__file__).with_name("blender_job.py")
         command = ["blender", "-b", "--factory-startup", "-t", "1", "--python-exit-code", "1", "-P", script]
         # Blender looks for its Python on the path, and must not find this environment's.
@@ -25,31 +25,35 @@ def _run(**arrays):
             [*command, "--", source, target], env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stdout + done.stderr
-        return {name: np.array(value) for name, value in json.loads(target.read_text()).items()}
+        return json.loads(target.read_text(), object_hook=lambda r: {name: np.array(r[name]) for name in r})
 
 
 def blender_deform(vertices, bones, weights, transforms, repeats=1):
     """Return the vertices under each method's name, and the least time under `<method>_seconds`."""
-    no_faces = np.empty((0, 3), int)
-    return _run(
-        vertices=vertices,
-        triangles=no_faces,
-        bones=bones,
-        weights=weights,
-        transforms=transforms,
-        repeats=repeats,
-    )
+    skin = {"vertices": vertices, "triangles": [], "bones": bones, "weights": weights}
+    return _run(skin | {"transforms": transforms, "repeats": repeats})[0]
 
 
 def blender_weights(mesh, bones, repeats=1):
-    """Return Blender's automatic (V, B) weights and its least time.
+    return blender_weights_of_each([(mesh, bones)], repeats)[0]
+
+
+def blender_weights_of_each(pairs, repeats=1):
+    """Return, for each mesh and its bones, Blender's automatic (V, B) weights and its least time.
 
     It gets the mesh as it likes it best, with duplicate vertices merged, and the same segments for bones.
     """
-    points, triangles, point_of = weld(mesh.vertices, mesh.triangles)
-    result = _run(vertices=points, triangles=triangles, segments=bones.segments, repeats=repeats)
-    weights = result["weights"] @ np.eye(len(bones.names))[bones.owners]
-    return weights[point_of], float(result["seconds"])
+    jobs, points_of = [], []
+    for mesh, bones in pairs:
+        points, triangles, point_of = weld(mesh.vertices, mesh.triangles)
+        jobs.append(
+            {"vertices": points, "triangles": triangles, "segments": bones.segments, "repeats": repeats}
+        )
+        points_of.append(point_of)
+    return [
+        ((result["weights"] @ np.eye(len(bones.names))[bones.owners])[point_of], float(result["seconds"]))
+        for (_, bones), point_of, result in zip(pairs, points_of, _run(*jobs), strict=True)
+    ]
 
 
 def random_bends(rig, count, degrees, seed=0):

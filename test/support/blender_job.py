@@ -1,4 +1,4 @@
-"""Runs inside Blender: skins or weights the lists of one JSON file, and writes the results to another."""
+"""Runs inside Blender: skins or weights each job of one JSON file, and writes the results to another."""
 
 import json
 import sys
@@ -70,5 +70,5 @@ def weigh(job):
 
 
 source, target = map(Path, sys.argv[-2:])
-lists = json.loads(source.read_text())
-target.write_text(json.dumps((deform if "transforms" in lists else weigh)(lists)))
+jobs = json.loads(source.read_text())
+target.write_text(json.dumps([(deform if "transforms" in job else weigh)(job) for job in jobs]))
