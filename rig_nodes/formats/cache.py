@@ -24,12 +24,12 @@ def cache_folder() -> Path:
     return folder
 
 
-def remembered(key: bytes, make: Callable[[], str]) -> str:
-    """Return `make()`, or the text that it gave for this key before. At most 256 texts are kept."""
+def remembered(key: bytes, make: Callable[[], str], holds: Callable[[str], bool] = bool) -> str:
+    """Return `make()`, or the text that it gave for this key before, if that still `holds`. 256 are kept."""
     digest = sha256(key).hexdigest()
     with suppress(OSError, ValueError):
         stored, _, text = (cache_folder() / f"text_{digest[:2]}").read_bytes().decode().partition("\n")
-        if stored == digest:
+        if stored == digest and holds(text):
             return text
     text = make()
     with suppress(OSError, InputError):  # a full disk only makes the next start slow

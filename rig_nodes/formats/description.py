@@ -11,6 +11,7 @@ from lxml import etree
 from rig_nodes.formats.resources import resource
 from rig_nodes.formats.text import MEGABYTE, read_text
 from rig_nodes.formats.urdf_spelling import check_spelling
+from rig_nodes.formats.xacro_cache import expanded
 from rig_nodes.formats.xml_files import parse_xml, read_xml
 from rig_nodes.model.errors import InputError
 
@@ -19,11 +20,11 @@ def read_description(path: str | Path, arguments: Mapping[str, object] | None = 
     """Return a URDF or xacro file as URDF text, with each mesh that can be found as a `file://` URI."""
     robot, text = read_xml(path)
     folder, source = Path(path).absolute().parent, str(path)
-    if any("xacro" in tag.tag or "${" in "".join(tag.attrib.values()) for tag in robot.iter("{*}*")):
-        from rig_nodes.formats.xacro_files import expand
-
+    if Path(path).suffix.lower() == ".xacro" or any(
+        "xacro" in tag.tag or "${" in "".join(tag.attrib.values()) for tag in robot.iter("{*}*")
+    ):
         source = f"{path} (expanded)"
-        text = expand(text, Path(path), arguments or {}, lambda name: find_package(name, folder))
+        text = expanded(text, Path(path), arguments or {}, lambda name: find_package(name, folder))
         robot = parse_xml(text, source)
     elif arguments:
         raise InputError(f"{path}: plain URDF takes no arguments; leave out {', '.join(arguments)}")

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-from rig_nodes.formats.cache import remembered
 from rig_nodes.formats.description import read_description
 from rig_nodes.formats.resources import resource
 from rig_nodes.formats.urdf import parse_urdf
@@ -24,9 +23,7 @@ def load_operator(proportions: Proportions | None = None) -> Skeleton:
 
 @lru_cache(maxsize=8)
 def _expand(**arguments: object) -> str:
-    path = resource("urdf/operator.urdf.xacro")
-    key = repr((arguments, [each.read_bytes() for each in (path, *sorted(path.parent.glob("operator/*")))]))
-    return remembered(key.encode(), lambda: read_description(path, arguments))
+    return read_description(resource("urdf/operator.urdf.xacro"), arguments)
 
 
 @lru_cache(maxsize=8)

@@ -4,12 +4,13 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import xacro
 
-from rig_nodes.formats.xml_files import MOST_BYTES, read_xml
+from rig_nodes.formats.xml_files import MOST_BYTES
 from rig_nodes.model.errors import InputError, unknown_name
 
 _MOST_ELEMENTS = 30_000  # evaluated, which counts macro calls and conditions
@@ -17,11 +18,17 @@ _LONGEST_VALUE = 100_000
 _LOCK = threading.Lock()  # xacro keeps its state in globals
 
 FindPackage = Callable[[str], Path | None]
+Read = Callable[[str], str | None]  # an included file's text, or None if it is absent
 
 
-def expand(text: str, path: Path, arguments: Mapping[str, object], find_package: FindPackage) -> str:
-    """Return the URDF text of the xacro text that stands at `path`."""
-    expansion = _Expansion(find_package)
+def expand(
+    text: str, path: Path, arguments: Mapping[str, object], find_package: FindPackage, read: Read
+) -> tuple[str, bool]:
+    """Return the URDF text of the xacro text that stands at `path`.
+
+    With it comes whether it follows from these arguments and the two functions' answers alone.
+    """
+    expansion = _Expansion(find_package, read)
     with _LOCK, expansion.installed():
         try:
             xacro.init_stacks(str(path))
@@ -34,21 +41,22 @@ def expand(text: str, path: Path, arguments: Mapping[str, object], find_package:
     for name in arguments:
         if name not in expansion.arguments:
             raise unknown_name("xacro argument", name, sorted(expansion.arguments), str(path))
-    return document.toxml()
+    return document.toxml(), expansion.repeatable
 
 
 class _Expansion:
-    """Stands in for four of xacro's functions, since it offers no hooks."""
+    """Stands in for six of xacro's functions, since it offers no hooks."""
 
-    def __init__(self, find_package: FindPackage) -> None:
+    def __init__(self, find_package: FindPackage, read: Read) -> None:
         self.arguments: set[str] = set()  # those that the files declare or use
-        self._find_package = find_package
+        self.repeatable = True
+        self._find_package, self._read = find_package, read
         self._elements = self._characters = 0
         self._own: dict[str, Any] = {}
 
     @contextmanager
     def installed(self) -> Iterator[None]:
-        names = "eval_all", "eval_text", "eval_extension", "parse"
+        names = "eval_all", "eval_text", "eval_extension", "abs_filename_spec", "parse", "replace_node"
         self._own = {name: getattr(xacro, name) for name in names}
         vars(xacro).update({name: getattr(self, name) for name in names})
         try:
@@ -74,15 +82,42 @@ class _Expansion:
         return value
 
     def eval_extension(self, expression: str) -> str:
+        self.repeatable &= not re.search(r"\$\((?!arg\s|find\s)", expression)  # such as env and cwd
         self.arguments.update(re.findall(r"\$\(arg\s+([^\s)]+)", expression))
         return self._own["eval_extension"](re.sub(r"\$\(find\s+([^\s)]+)\s*\)", self._folder, expression))
 
+    def abs_filename_spec(self, name: str) -> str:
+        name = self._own["abs_filename_spec"](name)
+        self.repeatable &= not re.search(r"[*[?]", name)  # a pattern may match other files tomorrow
+        return name
+
     def parse(self, text: str | None, filename: str = "") -> Any:
-        if text is None and Path(filename).exists():  # an absent include may be optional
-            text = read_xml(filename)[1]
+        if text is None:
+            text = self._read(filename)  # an absent include may be optional
+        self.repeatable &= "load_yaml" not in (text or "")
         document = self._own["parse"](text, filename)
         self.arguments.update(tag.getAttribute("name") for tag in document.getElementsByTagName("xacro:arg"))
         return document
+
+    def replace_node(self, node: Any, by: Any, content_only: bool = False) -> None:
+        """Move a macro's content in one step. Xacro searches the parent anew for each of its elements."""
+        if not content_only or by is None:
+            self._own["replace_node"](node, by, content_only)
+            return
+        content = []
+        for source in by if isinstance(by, list) else [by]:
+            content += source.childNodes
+            del source.childNodes[:]
+        parent = node.parentNode
+        for child in content:
+            child.parentNode = parent
+        for before, after in pairwise([node.previousSibling, *content, node]):
+            after.previousSibling = before
+            if before is not None:
+                before.nextSibling = after
+        at = parent.childNodes.index(node)
+        parent.childNodes[at:at] = content
+        parent.removeChild(node)
 
     def _folder(self, match: re.Match[str]) -> str:
         if (folder := self._find_package(match[1])) is None:

@@ -1,0 +1,86 @@
+"""Expansion gives what xacro itself gives, and a kept one is never stale."""
+
+import pytest
+import xacro
+from lxml import etree
+from support.data import ROOT
+
+import rig_nodes as rig
+from rig_nodes.formats import xacro_files
+from rig_nodes.formats.description import read_description
+
+ROBOT = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{}</robot>'
+NAMED = '<xacro:property name="name" value="{}"/>'
+LINK = '<link name="${name}"/>'
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("rig_nodes.formats.cache.cache_folder", lambda: tmp_path)
+
+
+def save(path, body):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(ROBOT.format(body))
+    return path
+
+
+def name_in(path, **arguments):
+    return rig.load_urdf(path, arguments=arguments).link_names[0]
+
+
+def test_macros_blocks_and_conditions_expand_as_in_xacro_itself(tmp_path):
+    blocks = """<xacro:macro name="m" params="*one **many">a<xacro:insert_block name="many"/>b
+        <xacro:if value="1"><xacro:insert_block name="one"/>c</xacro:if><xacro:if value="1"/></xacro:macro>
+        <xacro:m><x/><all><y/><z/></all></xacro:m><xacro:m><w/><all/></xacro:m>"""
+    for path in save(tmp_path / "blocks.xacro", blocks), ROOT / "test/samples/chain.urdf.xacro":
+        texts = read_description(path), xacro.process_file(str(path)).documentElement.toxml()
+        ours, theirs = (etree.tostring(etree.fromstring(text), method="c14n") for text in texts)
+        assert ours == theirs
+
+
+@pytest.mark.parametrize("name", ["jaco.urdf.xacro", "plant/pumps.urdf.xacro"])
+def test_a_shipped_file_is_expanded_once(monkeypatch, name):
+    first = read_description(ROOT / "urdf" / name)
+    monkeypatch.delattr(xacro_files, "expand")
+    assert read_description(ROOT / "urdf" / name) == first
+
+
+def test_an_edit_of_the_file_an_argument_or_a_nested_include_shows(tmp_path):
+    path = save(tmp_path / "r.xacro", '<xacro:include filename="parts/a.xacro"/>' + LINK)
+    save(tmp_path / "parts/a.xacro", '<xacro:include filename="b.xacro"/>')
+    for name in "one", "two":
+        save(tmp_path / "parts/b.xacro", NAMED.format(name))
+        assert name_in(path) == name
+    (tmp_path / "parts/b.xacro").unlink()
+    with pytest.raises(rig.InputError, match=r"b\.xacro"):
+        name_in(path)
+    save(path, '<link name="$(arg name)"/>')
+    assert [name_in(path, name=name) for name in ("one", "two")] == ["one", "two"]
+
+
+@pytest.mark.parametrize("include", ['filename="own.xacro" optional="true"', 'filename="ow*.xacro"'])
+def test_an_include_that_appears_later_shows(tmp_path, include):
+    path = save(tmp_path / "r.xacro", NAMED.format("one") + f"<xacro:include {include}/>" + LINK)
+    assert name_in(path) == "one"
+    save(tmp_path / "own.xacro", NAMED.format("two"))
+    assert name_in(path) == "two"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<xacro:include filename="$(find parts)/a.xacro"/>' + LINK,
+        '<link name="$(env RIG_NODES_NAME)"/>',
+        """<link name="${xacro.load_yaml('name.yaml')['name']}"/>""",
+    ],
+)
+def test_a_change_of_the_workspace_the_environment_or_a_data_file_shows(tmp_path, monkeypatch, body):
+    path = save(tmp_path / "r.xacro", body)
+    for name in "one", "two":
+        (tmp_path / name).mkdir()
+        save(tmp_path / name / "parts/a.xacro", NAMED.format(name))
+        (tmp_path / "name.yaml").write_text(f"name: {name}")
+        monkeypatch.setenv("ROS_PACKAGE_PATH", str(tmp_path / name))
+        monkeypatch.setenv("RIG_NODES_NAME", name)
+        assert name_in(path) == name
