@@ -5,7 +5,7 @@ A value is read as the type that its reader asks for, so `off` stays a name and 
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +23,7 @@ _MOST_VALUES = 50_000
 _MOST_BYTES = MEGABYTE
 _CHARACTERS_A_VALUE = 50  # a longer text counts as several, so that aliases cannot multiply it
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_MERGE = "tag:yaml.org,2002:merge"
+_MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 
 
 class Entry:
@@ -53,7 +53,9 @@ class Entry:
         names = None if valid is None else list(dict.fromkeys([*required, *valid]))
         entries: dict[str, Entry] = {}
         merged: dict[str, Entry] = {}
-        for key, value in self._children(yaml.MappingNode, "names with values, such as 'name: value'"):
+        pairs = self._children(yaml.MappingNode, "names with values, such as 'name: value'")
+        self._refuse_split_values(pairs)
+        for key, value in pairs:
             label = Entry(key, self._source, "a key")
             entry = Entry(value, self._source, label.text())
             if key.tag == _MERGE:
@@ -66,8 +68,7 @@ class Entry:
         entries = merged | entries
         for name in required:
             if name not in entries:
-                for near in get_close_matches(name, entries.keys() - {*required, *(names or ())}, 1, 0.75):
-                    raise entries[near].error(f"unknown key '{near}'. Did you mean '{name}'?")
+                refuse_misspelling(name, entries, [*required, *(names or ())])
                 raise self.error(f"{self.name} lacks '{name}'; add it")
         return entries
 
@@ -112,6 +113,7 @@ class Entry:
     def vector(self, size: int) -> np.ndarray:
         values = [item.number() for item in self.items()]
         if len(values) != size:
+            self.refuse_decimal_commas()
             raise self.error(f"{self.name} must hold {size} numbers, not {len(values)}")
         return np.array(values)
 
@@ -125,12 +127,34 @@ class Entry:
                     f"'{pair[:40]}' may be one number or two; write a point, or a blank after the comma"
                 )
 
+    def _refuse_split_values(self, pairs: list[tuple[yaml.Node, yaml.Node]]) -> None:
+        """Between braces a comma ends a value, so `{size: 0,5}` has a key `5` without one."""
+        for (_, before), (key, value) in pairwise(pairs):
+            touches = key.start_mark.index == before.end_mark.index + 1
+            are_single = isinstance(before, yaml.ScalarNode) and isinstance(key, yaml.ScalarNode)
+            if not (are_single and value.tag == _NULL and getattr(self._node, "flow_style", False)):
+                continue
+            place = Entry(key, self._source, "")
+            if touches and key.value.isdecimal():
+                raise place.error(
+                    f"'{before.value[:20]},{key.value[:20]}' has a decimal comma; write a point"
+                )
+            if " " in key.value and ":" not in key.value:
+                raise place.error(f"a comma cuts the text before '{key.value[:40]}'; put the text in quotes")
+
     def _children(self, kind: type[yaml.Node], wanted: str) -> list[Any]:
-        if self._node.tag == "tag:yaml.org,2002:null":
+        if self._node.tag == _NULL:
             return []
         if not isinstance(self._node, kind):
             raise self.error(f"{self.name} must be {wanted}")
         return self._node.value
+
+
+def refuse_misspelling(name: str, entries: Mapping[str, Entry], valid: Iterable[str] = ()) -> None:
+    """Refuse a key that is not `valid`, and is nearly the `name` that is missing."""
+    others = {key.lower(): key for key in entries.keys() - {*valid}}
+    for near in get_close_matches(name, others, 1, 0.75):
+        raise entries[others[near]].error(f"unknown key '{others[near]}'. Did you mean '{name}'?")
 
 
 def parse_yaml(text: str, source: str) -> Entry:
@@ -185,7 +209,8 @@ def parse_document(text: str, source: str, kind: str, version: int) -> Entry:
     """Return the root of a document that states `format: <kind>` and a `version` up to the given one."""
     root = parse_yaml(text, source)
     fields = root.mapping()
-    if "format" not in fields or "version" not in fields:
+    for name in (name for name in ("format", "version") if name not in fields):
+        refuse_misspelling(name, fields)
         raise root.error(f"a {kind} file starts with the lines 'format: {kind}' and 'version: {version}'")
     if fields["format"].text().lower() != kind:
         raise fields["format"].error(f"this is a '{fields['format'].text()[:40]}' file, not a '{kind}' file")

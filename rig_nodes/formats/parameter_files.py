@@ -40,6 +40,7 @@ def parameter_values(entry: Entry, prefix: str = "") -> dict[str, Any]:
         if child.is_mapping:
             values |= parameter_values(child, f"{prefix}{key}.")
         elif child.is_list:
+            child.refuse_decimal_commas()
             items = [_scalar(item) for item in child.items()]
             kinds = {type(item) for item in items}
             if len(kinds) > 1:  # ROS 2 has no mixed lists

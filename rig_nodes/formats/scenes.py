@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rig_nodes.formats.documents import Entry, check_version
+from rig_nodes.formats.documents import Entry, check_version, refuse_misspelling
 from rig_nodes.formats.parameter_files import parameter_values, read_sections
 from rig_nodes.formats.resources import resource
 from rig_nodes.model.errors import InputError, unknown_name
@@ -59,6 +59,7 @@ def find_scene(name: str) -> Path:
 def read_scene(path: Path) -> Scene:
     sections = dict(read_sections(path))
     if "/scene" not in sections:
+        refuse_misspelling("scene", {name.lstrip("/"): entry for name, entry in sections.items()})
         raise InputError(
             f"{path}: not a scene; add a section 'scene' with the parameter 'version: {VERSION}'"
         )

@@ -14,6 +14,7 @@ from rig_nodes.model.errors import InputError
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _MOST_TITLE_LINES, _MOST_COLUMNS = 100, 5000
 _COMMENT = re.compile(r"%|#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's #DIV/0!
+_UNIT_NAMES = {"m", "dm", "cm", "mm", "in", "ft", "s", "ms", "us", "µs", "ns"}
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
 
@@ -26,7 +27,8 @@ def column_name(heading: str) -> str:
 class Table:
     """A delimited text file. Its header is the first line whose column names `is_header` accepts.
 
-    `names` are in the spelling of `column_name`, and `units` holds what a heading has in brackets.
+    `names` are in the spelling of `column_name`, and `units` holds what a heading has in brackets, or else
+    what a row of units under the header says.
     """
 
     def __init__(self, path: str | Path, is_header: Callable[[list[str]], bool], wanted: str) -> None:
@@ -42,8 +44,8 @@ class Table:
                     )
                 self.names = [column_name(heading) for heading in headings]
                 if is_header(self.names):
-                    self.units = [unit[1].strip() if (unit := _UNIT.search(h)) else "" for h in headings]
                     self._header, self._header_line, self._lines = line, number, lines[number:]
+                    self.units = self._units(headings)
                     return
         raise InputError(f"{path}: found no header line; it must name {wanted}")
 
@@ -67,6 +69,14 @@ class Table:
         if values is None:
             values = np.fromiter(self._read_any(numbered, columns), (float, (len(columns),)), len(numbered))
         return values, np.array([number for number, _ in numbered])
+
+    def _units(self, headings: list[str]) -> list[str]:
+        units = [unit[1].strip() if (unit := _UNIT.search(heading[-200:])) else "" for heading in headings]
+        line, number = "".join(self._lines[:1]), self._header_line + 1
+        below = [cell.strip(" ()[]").lower() for cell in self._cells(line, number)]
+        if len(below) != len(units) or self._holds_a_number(number, line):
+            return units
+        return [unit or cell * (cell in _UNIT_NAMES) for unit, cell in zip(units, below, strict=True)]
 
     def _cells(self, line: str, number: int) -> list[str]:
         if self._separator == " ":

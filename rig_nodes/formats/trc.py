@@ -130,7 +130,7 @@ def _times(clock: np.ndarray, stated_rate: str, source: str, notes: list[str]) -
         )
     wrong = np.isnan(times) | ~(np.diff(times, prepend=-np.inf) > 0)
     if wrong.any():
-        raise InputError(
-            f"{source}, line {lines[wrong.argmax()]:.0f}: its time must be later than the last; mend it"
-        )
+        row = wrong.argmax()
+        cause = "the time is missing" if np.isnan(times[row]) else "its time must be later than the last"
+        raise InputError(f"{source}, line {lines[row]:.0f}: {cause}; mend or delete this line")
     return times

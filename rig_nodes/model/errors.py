@@ -1,5 +1,6 @@
 """The one error that means "the input is wrong", as opposed to "the program is wrong"."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -10,7 +11,9 @@ class InputError(ValueError):
     """A file, argument or message is wrong. The text is one line: the place, the cause and the cure."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(" ".join(message.splitlines()))
+        # A terminal would obey the control characters of a quoted name.
+        line = " ".join(message.splitlines())
+        super().__init__(re.sub("[\0-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], line))
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str], place: str = "") -> InputError:
