@@ -1,6 +1,7 @@
 """Output that is written whole or not at all."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -58,5 +59,8 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def spreadsheet_text(text: str) -> str:
-    """Return a CSV cell that a spreadsheet shows as text and does not run as a formula."""
-    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    """Return a CSV cell that a spreadsheet shows as text and does not run as a formula.
+
+    One that expects semicolons or tabs starts a new cell after each, whatever the quotes say.
+    """
+    return re.sub(r"""(^|[;\t\r\n])(?=[ "]*[=+@-])""", r"\1'", text)
