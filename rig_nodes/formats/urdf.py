@@ -15,10 +15,16 @@ from urdf_parser_py import urdf
 from urdf_parser_py.xml_reflection import core
 
 from rig_nodes.formats.description import read_description
-from rig_nodes.formats.numbers import LARGEST
+from rig_nodes.formats.numbers import LARGEST, parse_number
 from rig_nodes.formats.xml_files import parse_xml
 from rig_nodes.model.errors import InputError, unknown_name
-from rig_nodes.model.rotations import matrix_from_rpy, transform, unit
+from rig_nodes.model.rotations import (
+    matrix_from_quaternion,
+    matrix_from_rpy,
+    rpy_from_matrix,
+    transform,
+    unit,
+)
 from rig_nodes.model.skeleton import (
     JOINT_KINDS,
     ROOT_JOINT,
@@ -33,6 +39,7 @@ from rig_nodes.model.skeleton import (
 )
 
 MOST_LINKS = 5000
+_SHAPES = "box", "cylinder", "sphere", "capsule", "mesh"
 
 
 def load_urdf(
@@ -56,9 +63,12 @@ def parse_urdf(text: str, floating: bool = False, source: str = "robot descripti
 
     colors: dict[str, tuple[float, ...]] = {}
     for element in robot.iter("material"):
-        if element.find("color") is not None and element.get("name"):
+        if (color := element.find("color")) is not None and element.get("name"):
             with _reading(element, source):
-                colors.setdefault(element.get("name"), tuple(_parse(urdf.Material, element).color.rgba))
+                colors.setdefault(element.get("name"), tuple(_parse(urdf.Color, color).rgba))
+    for element in robot.iterfind(".//origin[@quat_xyzw]"):
+        with _reading(element, source):
+            _quaternion_to_rpy(element)
     links: dict[str, Link] = {}
     for element in robot.findall("link"):
         with _reading(element, source):
@@ -127,6 +137,14 @@ def _parse(kind: Any, element: etree._Element) -> Any:
         core.on_error = loud
 
 
+def _quaternion_to_rpy(origin: etree._Element) -> None:
+    """URDF 1.1 has this attribute, which the parser would pass over."""
+    quaternion = [parse_number(word, "quat_xyzw") for word in origin.get("quat_xyzw").split()]
+    if len(quaternion) != 4 or not any(quaternion) or "rpy" in origin.attrib:
+        raise InputError("an <origin> takes either rpy or the four numbers of a quaternion in quat_xyzw")
+    origin.set("rpy", " ".join(map(str, rpy_from_matrix(matrix_from_quaternion(unit(quaternion))))))
+
+
 def _origin(pose: Any) -> np.ndarray:
     if pose is None:
         return np.eye(4)
@@ -185,12 +203,25 @@ def _link(element: etree._Element, colors: Mapping[str, tuple[float, ...]]) -> L
     return Link(name, -1, Joint(""), inertial, visuals, collisions)
 
 
+def _plain_geometry(geometry: etree._Element) -> str:
+    """Return the kind of shape, and leave only that, as the parser knows it. Simulators add their own."""
+    parts = [(etree.QName(part).localname, part) for part in geometry.iterchildren("{*}*")]
+    shapes = [(kind, part) for kind, part in parts if kind in _SHAPES]
+    if not shapes:
+        raise unknown_name("shape", parts[0][0], _SHAPES)
+    if len(shapes) > 1:
+        raise InputError("a <geometry> holds several shapes; give each its own <visual> or <collision>")
+    kind, shape = shapes[0]
+    geometry[:] = [shape]
+    shape.tag = "cylinder" if kind == "capsule" else kind
+    if len(scale := shape.get("scale", "").split()) == 1:
+        shape.set("scale", " ".join(scale * 3))
+    return kind
+
+
 def _shape(element: etree._Element, colors: Mapping[str, tuple[float, ...]]) -> Shape:
     element = deepcopy(element)
-    geometry = element.find("geometry/*")
-    kind = geometry.tag.rpartition("}")[2]
-    if kind == "capsule":  # a common extension, with a cylinder's attributes
-        geometry.tag = "cylinder"
+    kind = _plain_geometry(element.find("geometry/*").getparent())
     color = None
     for material in element.findall("material"):
         own = material.find("color")

@@ -47,10 +47,13 @@ def check_spelling(element: etree._Element, source: str) -> None:
 
 
 def _meant(name: str, valid: Collection[str], present: Collection[str]) -> str | None:
-    word = name[:40].lower()
-    for other in valid:
-        if other not in present and (
-            sorted(word) == sorted(other) or SequenceMatcher(None, word, other).ratio() >= 0.8
-        ):
-            return other
-    return None
+    return next((other for other in valid if other not in present and _is_slip(name.lower(), other)), None)
+
+
+def _is_slip(word: str, right: str) -> bool:
+    """Tell whether letters are swapped, or one is missing, added or wrong. `power` is no slip for `lower`."""
+    if abs(len(word) - len(right)) > 1:
+        return False
+    shared = sum(block.size for block in SequenceMatcher(None, word, right).get_matching_blocks())
+    one_off = shared >= max(len(word), len(right)) - 1
+    return sorted(word) == sorted(right) or (one_off and (word[0] == right[0] or word == right[1:]))

@@ -30,6 +30,50 @@ def test_an_ordinary_file_loads_in_silence(tmp_path, capfd, encoding):
     assert capfd.readouterr() == ("", "")
 
 
+VENDORS = """<robot name="arm">
+  <material name="grey"><texture/><color rgba="0.5 0.5 0.5 1"/></material>
+  <link name="base">
+    <contact><lateral_friction value="1"/><inertia_scaling value="3"/></contact>
+    <collision_checking/><self_collision_checking/>
+    <visual><geometry><mesh filename="a.stl" scale=".001"/></geometry><material name="grey"/></visual>
+  </link>
+  <link name="tip">
+    <collision><drake:proximity_properties/>
+      <geometry><drake:declare_convex/><drake:capsule radius="0.1" length="1"/></geometry></collision>
+  </link>
+  <joint name="swing" type="continuous" drake:ignore="false">
+    <parent link="base"/><child link="tip"/><origin quat_xyzw="0 0 1 1"/>
+    <limit effort="5" max_velocity="2" power="9" drake:acceleration="1"/>
+    <dynamics D="1" K="7000" mu_coulomb="0" stiction="1" frictionloss="1" damping="0.5"/>
+    <safety_controller k_velocity="10"/><calibration rising="0.1"/><joint_properties/>
+  </joint>
+  <transmission name="drive"><joint name="swing"><hardwareInterface/></joint>
+    <actuator name="m"/></transmission>
+  <gazebo reference="tip"><material>Gazebo/Red</material><sensor:camera name="eye"/></gazebo>
+  <ros2_control name="c"><joint name="swing"><command_interface name="a"/></joint></ros2_control>
+  <drake:collision_filter_group name="all"/><loop_joint name="other"/>
+</robot>
+"""
+
+
+def test_what_simulators_and_vendors_add_is_no_misspelling(tmp_path):
+    (tmp_path / "arm.urdf").write_text(VENDORS)
+    base, tip = rig.load_urdf(tmp_path / "arm.urdf").links
+    assert (base.visuals[0].size, base.visuals[0].color) == ((0.001,) * 3, (0.5, 0.5, 0.5, 1))
+    assert (tip.collisions[0].kind, tip.collisions[0].size) == ("capsule", (0.1, 1))
+    assert (tip.joint.name, tip.joint.effort, tip.joint.damping) == ("swing", 5, 0.5)
+    np.testing.assert_allclose(
+        tip.joint.parent_from_joint[:3, :3], [[0, -1, 0], [1, 0, 0], [0, 0, 1]], atol=1e-12
+    )
+
+
+def test_every_public_robot_loads():
+    files = sorted(shared_file("robots").rglob("*.urdf"))
+    assert len(files) >= 5
+    for file in files:
+        assert rig.load_urdf(file).joint_names
+
+
 def test_xacro_finds_its_package_without_ros():
     folder = shared_file("robots/kinova_description")
     arm = rig.load_urdf(folder / "urdf/j2n6s300_standalone.xacro")
@@ -62,6 +106,14 @@ def test_a_misspelt_xacro_argument_is_refused():
         ("</robot>", '<link name="loose"/></robot>', "base, loose have no parent"),
         ("</robot>", '<link name="tip"/></robot>', "line 10.*two links"),
         ("<vendor/>", '<inertial><mass value="-1"/></inertial>', "line 4.*mass"),
+        ("<origin", "<orgin", "line 7.*Did you mean 'origin'"),
+        ("<axis", "<axes", "line 7.*Did you mean 'axis'"),
+        ("<collision><geometry><capsule", "<collision><geometry><cone", "line 4.*unknown shape 'cone'"),
+        ("<capsule", '<sphere radius="1"/><capsule', "line 4.*several shapes"),
+        ('xyz="0 0 1"', 'xzy="0 0 1"', "line 7.*Did you mean 'xyz'"),
+        ('xyz="0 0 1"', 'RPY="0 0 1"', "line 7.*Did you mean 'rpy'"),
+        ("lower=", "lowr=", "line 8.*Did you mean 'lower'"),
+        ('xyz="0 0 1"', 'rpy="0 0 1" quat_xyzw="0 0 0 1"', "line 7.*either rpy or"),
         ('xyz="0 0 1"', 'xyz="0 0 ${oops}"', "xacro failed.*oops"),
     ],
 )
