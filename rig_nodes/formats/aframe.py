@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,17 +17,10 @@ def read_aframe(path: str | Path) -> TrackerTrack:
     text = read_text(path, 256 * MEGABYTE)
     streams = {}
     try:
-        for name, entity in json.loads(text).items():
+        for name, entity in json.loads(text, object_hook=_as_row).items():
             role = "l_hand" if "left" in name.lower() else "r_hand" if "right" in name.lower() else None
             if (role := "head" if name == "camera" else role) and entity["poses"]:
-                samples = [
-                    [
-                        pose["timestamp"],
-                        *(pose[part][axis] for part in ("position", "rotation") for axis in "xyz"),
-                    ]
-                    for pose in entity["poses"]
-                ]
-                streams[role] = np.array(samples, float).reshape(len(samples), 7)
+                streams[role] = np.array(entity["poses"], float).reshape(len(entity["poses"]), 7)
         times = np.unique(streams["head"][:, 0])
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise InputError(
@@ -43,3 +37,11 @@ def read_aframe(path: str | Path) -> TrackerTrack:
         poses.append(np.hstack([rows[:, 1:4], quaternion_from_matrix(rotation)]))
         poses[-1][np.abs(rows[:, 0] - times) > 50] = np.nan
     return TrackerTrack((times - times[0]) / 1000, list(streams), np.stack(poses, 1))
+
+
+def _as_row(item: dict[str, Any]) -> object:
+    """Flatten each pose as it is parsed. As objects they would fill memory and keep the collector busy."""
+    if not ("timestamp" in item and "position" in item and "rotation" in item):
+        return item
+    at, turn = item["position"], item["rotation"]
+    return item["timestamp"], at["x"], at["y"], at["z"], turn["x"], turn["y"], turn["z"]
