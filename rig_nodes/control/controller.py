@@ -34,6 +34,7 @@ class Controller:
 
     def __init__(self, names: Sequence[str], endless: np.ndarray, q: np.ndarray) -> None:
         self._names, self._endless = list(names), endless
+        self._segment = 0  # whose spline is at hand
         self.set_positions(q)
 
     def set_positions(self, positions: Sequence[float] | np.ndarray) -> None:

@@ -64,7 +64,7 @@ class LoadsNode(RigNode):
             self.rate("review_rate", 1.0, "Looks back for findings and bounces"), self._review, wall=True
         )
         self.subscribe(WrenchStamped, "external_wrenches", self._on_wrench, depth=50)
-        SkeletonFollower(self).start(self._on_skeleton, self._on_pose, depth=5)
+        SkeletonFollower(self).start(self._on_skeleton, self._on_pose, backlog=_MOST_WAITING)
         self.add_on_set_parameters_callback(self._on_parameters)
 
     def _on_skeleton(self, skeleton: Skeleton) -> None:
@@ -119,6 +119,7 @@ class LoadsNode(RigNode):
     def _publish(self) -> None:
         if self._refusal:
             raise self._refusal
+        self.poll()
         topics, drawn = self._topics.watched(), self._markers.watched
         if self._live is None or not self._poses or not (topics or drawn or self._reviewed()):
             return

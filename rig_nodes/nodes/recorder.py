@@ -12,7 +12,9 @@ from rig_nodes.model.errors import InputError
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.run import run
 
+_POLL_RATE = 20.0  # Hz
 _QUEUE = 1000  # messages a topic, to bridge a slow disk
+_DISORDER = 50_000_000  # ns by which messages of two topics may be read out of order
 
 
 class Recorder(RigNode):
@@ -26,6 +28,7 @@ class Recorder(RigNode):
         self._unwanted = self._patterns(
             "exclude", ["/*/skin", "/rosout", "/parameter_events"], "Topics to omit"
         )
+        self.timer(_POLL_RATE, self.poll, wall=True)
         self.timer(self.rate("flush_rate", 4.0, "Writes to the disk"), self._flush, wall=True)
         self.timer(self.rate("discovery_rate", 10.0, "Looks for new topics"), self._discover, wall=True)
         self.refuse_unknown_parameters()  # before a folder is made
@@ -83,12 +86,15 @@ class Recorder(RigNode):
         module, _, name = kind.rpartition("/")
         message_type = getattr(import_module(module.replace("/", ".")), name)
         bag.add_topic(topic, kind, offer)
-        self.subscribe(message_type, topic, lambda data: self._write(topic, data), profile, raw=True)
+        self.subscribe(
+            message_type, topic, lambda data: self._write(topic, data), profile, raw=True, polled=True
+        )
 
     def _write(self, topic: str, data: bytes) -> None:
         if self._bag:
-            now = self.now()
-            self._looped += max(0, self._last_time - now)  # the bag's time goes on when ROS time jumps back
+            now = self.arrival()
+            if self._last_time - now > _DISORDER:  # the bag's time goes on when ROS time jumps back
+                self._looped += self._last_time - now
             self._last_time = now
             self._bag.write(topic, now + self._looped, data)
 
@@ -101,6 +107,7 @@ class Recorder(RigNode):
             self.problem("disk", f"recording has stopped: {error}")
 
     def close(self) -> None:
+        self.poll()
         if self._bag:
             self._bag.close()
 

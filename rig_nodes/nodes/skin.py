@@ -31,6 +31,7 @@ _SETTINGS = {
     "method": ("linear", "Skinning: linear or dual_quaternion"),
     "weight_map": ("", "A link whose weights are shown, from dark blue to dark red; empty shows the colours"),
 }
+_SOURCES_AT_ONCE = 4  # drivers that each report some of the joints
 _SECONDS_BETWEEN_REPEATS = 1.0  # a viewer that comes late still gets a body that is at rest
 
 
@@ -51,7 +52,7 @@ class SkinNode(RigNode):
         self._repeat_at = 0.0
         self._refusal: InputError | None = None
         self.timer(self.rate("rate", 30.0, "Publishes the newest pose"), self._publish, wall=True)
-        SkeletonFollower(self).start(self._on_skeleton, self._on_pose)
+        SkeletonFollower(self).start(self._on_skeleton, self._on_pose, backlog=_SOURCES_AT_ONCE)
         self.add_on_set_parameters_callback(self._on_parameters)
 
     def _dress(self, skeleton: Skeleton, settings: dict[str, str]) -> None:
@@ -99,6 +100,7 @@ class SkinNode(RigNode):
     def _publish(self) -> None:
         if self._refusal:
             raise self._refusal
+        self.poll()
         if (
             self._skeleton
             and self._skin

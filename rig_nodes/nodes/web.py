@@ -115,7 +115,7 @@ class Web(RigNode):
         }
 
     def _run_frames(self) -> None:
-        """Run several frames in one callback: a round of rclpy's executor costs more than a frame does."""
+        """Run frames for a while, and ask for another turn as long as a browser watches."""
         end = time.monotonic() + _SECONDS_A_TURN
         while (now := time.monotonic()) < end:
             if now >= self._frame_due:

@@ -37,6 +37,9 @@ def scene_environment() -> dict[str, str]:
     """Return the variables that a scene's processes need on top of this one's. What the user set stands."""
     defaults = {
         **ONE_THREAD,
+        # Otherwise glibc gives each large message's memory back to the kernel, and has it cleared again.
+        "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
         "PYTHONUNBUFFERED": "1",
         "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] {message}",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",

@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType, JumpThreshold
 from rclpy.duration import Duration
-from rclpy.event_handler import EventHandler, PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
@@ -26,6 +26,7 @@ from rig_nodes.ros import parameters, qos
 from rig_nodes.ros.checkpoint import Checkpoint
 from rig_nodes.ros.diagnostics import Health, Meter
 from rig_nodes.ros.environment import make_room_for_large_messages
+from rig_nodes.ros.loop import POLLED, waiting
 from rig_nodes.ros.qos import STREAM, Delivery
 from rig_nodes.ros.stamps import SECOND, StampOrder, to_stamp
 
@@ -56,8 +57,9 @@ class RigNode(Node):
         self.health = Health()
         self.checkpoint = Checkpoint()
         self.finished = False
-        self._rare_events = qos.RareEvents()
         self._orders: dict[str, StampOrder] = {}
+        self._polled: list[Subscription] = []
+        self._waited = 0  # ns for which the message at hand has waited for `poll`
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.publisher(DiagnosticArray, "/diagnostics", depth=10)
         del self.health.outputs["/diagnostics"]
@@ -101,6 +103,10 @@ class RigNode(Node):
         """Return ROS time in nanoseconds, which follows /clock under `use_sim_time`."""
         return self.get_clock().now().nanoseconds
 
+    def arrival(self) -> int:
+        """Return the ROS time at which the message that is being handled arrived."""
+        return self.now() - self._waited
+
     def timer(self, rate: float, callback: Callable[[], None], *, wall: bool = False) -> Timer:
         """Call `callback` at `rate` Hz of ROS time, or of wall time."""
         return self.create_timer(1.0 / rate, callback, clock=self._steady_clock if wall else None)
@@ -130,11 +136,14 @@ class RigNode(Node):
         *,
         depth: int | None = None,
         raw: bool = False,
+        polled: bool = False,
     ) -> Subscription:
         """Call `handler` with each message. If it raises InputError, the message counts as dropped.
 
         On a stream with a header, stale and repeated stamps never reach the handler, and a zero stamp is
         replaced by the time of arrival. With `raw`, the handler gets the serialized bytes, unchecked.
+        With `polled`, messages wait for `poll`, which costs half as much as waking for each. Under
+        `use_sim_time` they do not wait, since their arrival would have no known time.
         """
         meter = self.health.inputs.setdefault(topic, Meter())
         order = self._orders[topic] = StampOrder()
@@ -153,7 +162,7 @@ class RigNode(Node):
             profile = qos.profile(delivery, publishing=False, depth=depth)
         else:
             profile = delivery
-        return self.create_subscription(
+        subscription = self.create_subscription(
             kind,
             topic,
             receive,
@@ -162,6 +171,18 @@ class RigNode(Node):
             qos_overriding_options=self._overrides(topic, "subscription"),
             raw=True,
         )
+        if polled and not self.get_parameter("use_sim_time").value:
+            subscription.callback_group = POLLED
+            self._polled.append(subscription)
+        return subscription
+
+    def poll(self) -> None:
+        """Handle the waiting messages of the polled subscriptions, in their order of arrival."""
+        messages = [(at, data, each) for each in self._polled for at, data in waiting(each)]
+        for at, data, subscription in sorted(messages, key=lambda message: message[0]):
+            self._waited = max(time.time_ns() - at, 0)
+            subscription.callback(data)
+        self._waited = 0
 
     def unsubscribe(self, topic: str, subscription: Subscription) -> None:
         """Undo `subscribe`, so that the topic can be opened again with another QoS."""
@@ -229,7 +250,7 @@ class RigNode(Node):
             self.get_logger().warning(warning)
 
     def _check_stamp(self, message: Any, order: StampOrder, meter: Meter) -> None:
-        stamp, now = stamp_of(message), self.now()
+        stamp, now = stamp_of(message), self.arrival()
         if stamp < 0 or message.header.stamp.nanosec >= SECOND:
             raise InputError("the stamp is not a time")
         if stamp == 0:
@@ -269,10 +290,6 @@ class RigNode(Node):
         return explain
 
     def _report(self) -> None:
-        for waitable in self.waitables:
-            if isinstance(waitable, EventHandler):
-                waitable.callback_group = self._rare_events
-        self._rare_events.look()
         report = DiagnosticArray(status=[self.health.status(self.get_fully_qualified_name())])
         report.header.stamp = to_stamp(self.now())
         self._diagnostics.publish(report)

@@ -1,9 +1,7 @@
 """The three kinds of topic, their default QoS, and QoS mismatches in plain words."""
 
-import time
 from enum import Enum
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import (
     DurabilityPolicy,
     QoSPolicyKind,
@@ -59,18 +57,3 @@ def explain_mismatch(topic: str, policy_kind: int, *, publishing: bool) -> str:
         f"QoS mismatch on {topic}, so no messages flow: the subscriber {cause}. "
         f"Change the other node, or set qos_overrides.{topic}.{side}.{policy} to {value} on this one."
     )
-
-
-class RareEvents(ReentrantCallbackGroup):
-    """Keeps QoS events out of the executor's wait, except just after `look`. Events wait; none is lost.
-
-    rclpy rebuilds its wait set for every message, and these are a large part of what that costs.
-    """
-
-    _until = 0.0
-
-    def look(self) -> None:
-        self._until = time.monotonic() + 0.05
-
-    def can_execute(self, entity: object) -> bool:
-        return time.monotonic() < self._until

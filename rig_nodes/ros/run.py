@@ -9,13 +9,13 @@ import time
 from collections.abc import Callable
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros.checkpoint import discard_checkpoint
 from rig_nodes.ros.environment import LAUNCHER_PID, is_running
+from rig_nodes.ros.loop import Loop
 from rig_nodes.ros.node import RigNode
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -57,8 +57,7 @@ def _start_ros() -> None:
 
 
 def _spin(node: RigNode) -> None:
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
+    loop = Loop(node)
     signals, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
@@ -66,15 +65,15 @@ def _spin(node: RigNode) -> None:
         signal.signal(number, lambda *_: node.finish())
 
     def wake_when_stopped() -> None:
-        os.read(signals, 1)  # a Python handler would only run once the executor woke by itself
+        os.read(signals, 1)  # a Python handler would only run once the loop woke by itself
         node.finish()
-        executor.wake()
+        loop.wake()
         time.sleep(_SECONDS_TO_CLOSE)
         os._exit(1)
 
     threading.Thread(target=wake_when_stopped, daemon=True).start()
     while not node.finished:
-        executor.spin_once()
+        loop.turn()
 
 
 def _end_with(launcher: int) -> None:

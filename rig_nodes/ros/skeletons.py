@@ -30,16 +30,18 @@ class SkeletonFollower:
         on_skeleton: Callable[[Skeleton], None],
         on_pose: Callable[[int, np.ndarray], None] | None = None,
         *,
-        topic: str = "joint_states",
-        depth: int = 1,
+        backlog: int = 0,
     ) -> None:
         """With `urdf` set, call `on_skeleton` at once, and otherwise whenever the description changes.
 
-        `on_pose` gets a stamp in nanoseconds and q, and never before the first skeleton.
+        `on_pose` gets a stamp in nanoseconds and q, and never before the first skeleton. With a `backlog`,
+        that many messages wait for the node's `poll`.
         """
         node, self._on_skeleton, self._on_pose = self._node, on_skeleton, on_pose
         if on_pose:
-            node.subscribe(JointState, topic, self._on_joint_state, depth=depth)
+            node.subscribe(
+                JointState, "joint_states", self._on_joint_state, depth=backlog, polled=backlog > 0
+            )
         if self.path:
             self._load(read_description(self.path), self.path)
         else:

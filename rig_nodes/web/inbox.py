@@ -1,23 +1,17 @@
 """Subscriptions that exist only while a browser watches, and that are read once a frame.
 
-Waking rclpy's executor for every message of a 120 Hz topic costs far more than the page's own work. These
-subscriptions never wake it; at depth 1 the middleware drops the samples that no frame would have shown.
+They never wake the node. At depth 1 the middleware drops the samples that no frame would have shown.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
+from rig_nodes.ros.loop import POLLED, waiting
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.qos import STREAM, Delivery
-
-
-class _NeverExecuted(ReentrantCallbackGroup):
-    def can_execute(self, entity: object) -> bool:
-        return False
 
 
 class Inbox:
@@ -25,7 +19,6 @@ class Inbox:
 
     def __init__(self, node: RigNode) -> None:
         self._node = node
-        self._group = _NeverExecuted()
         self._subscriptions: dict[str, Subscription] = {}
         self._matched: dict[str, dict[str, Any]] = {}
 
@@ -45,7 +38,7 @@ class Inbox:
         """Subscribe as `RigNode.subscribe` does, unless the topic is open already."""
         if topic not in self:
             subscription = self._node.subscribe(kind, topic, handler, delivery, depth=depth, raw=raw)
-            subscription.callback_group = self._group
+            subscription.callback_group = POLLED
             self._subscriptions[topic] = subscription
 
     def match(
@@ -69,12 +62,8 @@ class Inbox:
 
     def poll(self) -> None:
         for subscription in list(self._subscriptions.values()):
-            for _ in range(max(subscription.qos_profile.depth, 1)):
-                with subscription.handle:
-                    taken = subscription.handle.take_message(subscription.msg_type, True)
-                if taken is None:
-                    break
-                subscription.callback(taken[0])
+            for _, data in waiting(subscription):
+                subscription.callback(data)
 
     def close(self, topic: str) -> None:
         self._matched.pop(topic, None)
