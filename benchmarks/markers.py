@@ -16,8 +16,8 @@ from support.ros import Graph
 
 from rig_nodes.formats.packing import pack_markers
 from rig_nodes.model.markers import triangles
-from rig_nodes.ros.environment import make_room_for_large_messages
 from rig_nodes.ros.qos import STREAM
+from rig_nodes.ros.transport import transport_profile
 
 TRIANGLES = 20_000
 SUBSCRIBER = """
@@ -44,8 +44,8 @@ def packed(with_colors):
     return pack_markers(0, [triangles("skin", corners, colors=colors if with_colors else ())])
 
 
-make_room_for_large_messages()
-with tempfile.TemporaryDirectory() as folder, Graph(folder) as graph:
+with transport_profile(large_messages=True), tempfile.TemporaryDirectory() as folder, Graph(folder) as graph:
+    graph.environment = {name: value for name, value in graph.environment.items() if "PROFILES" not in name}
     graph.start(sys.executable, "-c", SUBSCRIBER)
     publish = graph.publisher(MarkerArray, "/skin", STREAM).publish
     for colored, work in (False, "Publishing 20,000 triangles"), (True, "The same with vertex colours"):

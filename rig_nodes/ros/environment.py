@@ -8,6 +8,8 @@ from pathlib import Path
 from types import TracebackType
 
 LAUNCHER_PID, CHECKPOINT = "RIG_NODES_LAUNCHER_PID", "RIG_NODES_CHECKPOINT"
+DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+PROFILE_VARIABLES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"  # Jazzy's, Kilted's
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -26,11 +28,17 @@ def prepare_process() -> None:
     sys.excepthook = report_unless_interrupted
 
 
-def make_room_for_large_messages() -> None:
-    """Give this process a larger Fast DDS shared-memory segment, unless the user has set a profile."""
-    names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Jazzy's, and Kilted's
-    if not any(name in os.environ for name in names):
-        os.environ.update(dict.fromkeys(names, str(Path(__file__).with_name("large_messages.xml"))))
+def has_own_profile() -> bool:
+    """Tell whether the user has set up Fast DDS, which then stays as it is."""
+    files = "DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"
+    names = *PROFILE_VARIABLES, "ROS_DISCOVERY_SERVER"
+    return any(os.environ.get(name) for name in names) or any(Path(file).exists() for file in files)
+
+
+def viewer_environment() -> dict[str, str]:
+    """Return the variables of a scene's RViz."""
+    profile = dict.fromkeys(PROFILE_VARIABLES, str(Path(__file__).with_name("viewer.xml")))
+    return scene_environment() | ({} if has_own_profile() else profile)
 
 
 def scene_environment() -> dict[str, str]:
@@ -42,7 +50,7 @@ def scene_environment() -> dict[str, str]:
         "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
         "PYTHONUNBUFFERED": "1",
         "RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] {message}",
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        DISCOVERY_RANGE: "LOCALHOST",
     }
     unset = {name: value for name, value in defaults.items() if name not in os.environ}
     return {**unset, LAUNCHER_PID: str(os.getpid())}

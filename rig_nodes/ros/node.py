@@ -25,7 +25,6 @@ from rig_nodes.model.errors import InputError
 from rig_nodes.ros import parameters, qos
 from rig_nodes.ros.checkpoint import Checkpoint
 from rig_nodes.ros.diagnostics import Health, Meter
-from rig_nodes.ros.environment import make_room_for_large_messages
 from rig_nodes.ros.loop import POLLED, waiting
 from rig_nodes.ros.qos import STREAM, Delivery
 from rig_nodes.ros.stamps import SECOND, StampOrder, to_stamp
@@ -51,8 +50,6 @@ class RigNode(Node):
     finds_topics_later = False  # if so, qos_overrides may name topics that are not open yet
 
     def __init__(self, name: str, namespace: str = "operator") -> None:
-        if self.large_messages:
-            make_room_for_large_messages()
         super().__init__(name, namespace=namespace)
         self.health = Health()
         self.checkpoint = Checkpoint()

@@ -17,6 +17,7 @@ from rig_nodes.ros.checkpoint import discard_checkpoint
 from rig_nodes.ros.environment import LAUNCHER_PID, is_running
 from rig_nodes.ros.loop import Loop
 from rig_nodes.ros.node import RigNode
+from rig_nodes.ros.transport import transport_profile
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECONDS_TO_CLOSE = 10.0
@@ -29,8 +30,9 @@ def run(make_node: Callable[[], RigNode]) -> None:
     if LAUNCHER_PID in os.environ:
         threading.Thread(target=_end_with, args=[int(os.environ[LAUNCHER_PID])], daemon=True).start()
     try:
-        _start_ros()
-        node = make_node()
+        with transport_profile(getattr(make_node, "large_messages", False)):
+            _start_ros()
+            node = make_node()
         try:
             node.refuse_unknown_parameters()
             gc.freeze()  # a full collection of everything imported would take longer than a frame

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from rig_nodes.ros.environment import launcher_prefix, scene_environment
+from rig_nodes.ros.environment import launcher_prefix, viewer_environment
 from rig_nodes.ros.restarts import RESPAWN_DELAY, Restarts, Verdict
 from rig_nodes.ros.scene_plan import Plan, PlannedNode
 
@@ -39,7 +39,9 @@ class _Supervisor:
         if plan.duration:
             loop.call_later(plan.duration, self._stopping.set)
         viewer = (
-            asyncio.create_task(self._run_once("rviz", plan.rviz, scene_environment())) if plan.rviz else None
+            asyncio.create_task(self._run_once("rviz", plan.rviz, viewer_environment()))
+            if plan.rviz
+            else None
         )
         await asyncio.gather(*(self._keep_alive(node) for node in plan.nodes))
         self._stopping.set()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import rclpy
 import yaml
@@ -17,7 +18,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.ros import qos
-from rig_nodes.ros.environment import launcher_prefix, scene_environment
+from rig_nodes.ros.environment import launcher_prefix, scene_environment, viewer_environment
 from support.commands import RIG
 
 DEADLINE = 120.0
@@ -80,10 +81,10 @@ class Process(subprocess.Popen):
 class Graph:
     """A private ROS graph with a probe node in it. The probe only receives inside `wait_until`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, discovery="LOCALHOST"):
         self.folder = Path(folder)
         self.domain, self._claim = claim_domain()
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery
         os.environ.pop("ROS_STATIC_PEERS", None)
         self.environment = {
             **os.environ,
@@ -99,7 +100,8 @@ class Graph:
             domain_id=self.domain,
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        self.probe = rclpy.create_node("probe", context=self.context)
+        with mock.patch.dict(os.environ, viewer_environment()):  # it finds nodes as a scene's RViz does
+            self.probe = rclpy.create_node("probe", context=self.context)
         self._executor = SingleThreadedExecutor(context=self.context)
         self._executor.add_node(self.probe)
         self._diagnostics = None
