@@ -53,10 +53,10 @@ class PageClient:
     def send_text(self, text):
         self._run(self.socket.send_str(text))
 
-    def receive(self):
+    def receive(self, patience=0.02):
         """Take in a batch if one is there, and return everything shown so far."""
         try:
-            message = self._run(self.socket.receive(timeout=0.02))
+            message = self._run(self.socket.receive(timeout=patience))
         except asyncio.TimeoutError:
             return self.items
         if message.type is aiohttp.WSMsgType.BINARY:
