@@ -4,16 +4,17 @@ Further `name:=value` arguments go to the scene, such as colleague:=scripted.
 """
 
 import json
-import re
 import sys
 import tempfile
 import time
 
-from scene import Graph, cpu_seconds, peak_megabytes, row, watch  # isort: skip
+from _live import cpu_seconds, megabytes, row, watch  # isort: skip
 
 import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
+from support.ros import Graph
+from support.viewer import nodes_of
 from visualization_msgs.msg import MarkerArray
 
 from rig_nodes.formats.bag_writer import BagWriter
@@ -45,7 +46,7 @@ def live(graph):
     def skipped():
         return float(graph.diagnostics("/operator/physics")["skipped seconds"])
 
-    skipped_before, children = skipped(), scene.children()
+    skipped_before, children = skipped(), {pid: name for name, pid in nodes_of(scene).items()}
     before = {pid: cpu_seconds(pid) for pid in children}
     delays.clear()
     watch(graph, SECONDS)
@@ -58,9 +59,8 @@ def live(graph):
     row("Tracker stamp to physical pose: median, p99", f"{median:.1f}, {p99:.1f} ms")
     row("Steps done meanwhile", sum(step["state"] == "done" for step in steps))
     row("The whole scene", f"{sum(loads.values()):.2f} cores", "2", sum(loads.values()) < 2)
-    for pid, command in children.items():
-        name = "/".join(re.search(rf"__{part}:=/?(\w+)", command)[1] for part in ("ns", "node"))
-        row(f"{name}: share of a core, peak memory", f"{loads[pid]:.0%}, {peak_megabytes(pid):.0f} MB")
+    for pid, name in children.items():
+        row(f"{name}: share of a core, peak memory", f"{loads[pid]:.0%}, {megabytes(pid):.0f} MB")
 
 
 def offline(folder):
