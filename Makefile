@@ -17,7 +17,7 @@ demo: $(READY)
 setup: $(READY)
 
 test: $(READY)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 test-openxr:
 	test/openxr/run.sh

@@ -13,7 +13,7 @@ TARGET = 5.0  # s
 
 
 def measure(graph, name):
-    start, scene = time.monotonic(), WatchedScene(graph, name)
+    start, scene = time.monotonic(), WatchedScene(graph, name, diagnostics_rate=4.0)
     counts = scene.viewer.counts
     skins = [topic for topic in counts if topic.endswith("/skin")]
     graph.wait_until(lambda: counts["/tf"] and any(map(counts.get, skins)), timeout=900)

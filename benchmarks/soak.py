@@ -74,7 +74,7 @@ def soak(graph, scene, page):
 with (
     tempfile.TemporaryDirectory() as folder,
     Graph(folder) as private,
-    WatchedScene(private, SCENE) as watched,
+    WatchedScene(private, SCENE, diagnostics_rate=1.0) as watched,
 ):
     browser = PageClient(page_address(private, watched.process))
     browser.connect()

@@ -38,7 +38,7 @@ class Loop:
         self._changed = True
         self._alarm.trigger()
 
-    def turn(self) -> None:
+    def turn(self, patience: float = _SECONDS_BETWEEN_EVENTS) -> None:
         """Wait for work, and serve each ready entity once: messages first, so that timers see them."""
         if self._changed:
             self._gather()
@@ -46,7 +46,7 @@ class Loop:
         wait_set.clear_entities()
         for add, handle in self._handles:
             add(handle)
-        wait_set.wait(round(_SECONDS_BETWEEN_EVENTS * 1e9))
+        wait_set.wait(round(patience * 1e9))
         due = [
             (kind, actions[pointer])
             for kind, actions in self._actions.items()

@@ -22,6 +22,7 @@ from visualization_msgs.msg import MarkerArray
 from rig_nodes.formats.messages import stamp_of
 from rig_nodes.formats.scenes import find_scene, read_scene
 from rig_nodes.ros import qos
+from rig_nodes.ros.loop import POLLED, waiting
 from rig_nodes.ros.scene_plan import plan_scene
 
 SOURCE = Path(__file__).parents[1] / "support/hand_source.py"
@@ -29,13 +30,13 @@ ATTEMPTS = 8  # a busy machine can make a deadline pass, but never make one be k
 
 
 def timed(graph, kind, topic, delivery=qos.EVENT):
-    """Return a growing list of (when it was published in seconds, message)."""
-    found = []
-    graph.probe.create_subscription(
-        kind,
-        topic,
-        lambda message, info: found.append((info["source_timestamp"] / 1e9, message)),
-        qos.profile(delivery, publishing=False, depth=1000),
+    """Return a growing list of (when it arrived in seconds, message)."""
+    found, profile = [], qos.profile(delivery, publishing=False, depth=1000)
+    subscription = graph.probe.create_subscription(
+        kind, topic, lambda _: None, profile, callback_group=POLLED
+    )
+    graph.probe.create_timer(
+        0.01, lambda: found.extend((at / 1e9, each) for at, each in waiting(subscription))
     )
     return found
 

@@ -13,12 +13,12 @@ from unittest import mock
 import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.ros import qos
 from rig_nodes.ros.environment import launcher_prefix, scene_environment, viewer_environment
+from rig_nodes.ros.loop import Loop
 from support.commands import RIG
 
 DEADLINE = 120.0
@@ -102,8 +102,7 @@ class Graph:
         )
         with mock.patch.dict(os.environ, viewer_environment()):  # it finds nodes as a scene's RViz does
             self.probe = rclpy.create_node("probe", context=self.context)
-        self._executor = SingleThreadedExecutor(context=self.context)
-        self._executor.add_node(self.probe)
+        self._loop = Loop(self.probe)
         self._diagnostics = None
 
     def start(self, *command):
@@ -177,7 +176,7 @@ class Graph:
             if repeat and time.monotonic() >= due:
                 due = time.monotonic() + period
                 repeat()
-            self._executor.spin_once(timeout_sec=min(period, 0.02))
+            self._loop.turn(min(period, 0.02))
         return result
 
     def close(self):
@@ -190,7 +189,6 @@ class Graph:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-        self._executor.shutdown()
         self.probe.destroy_node()
         self.context.try_shutdown()
         self._claim.close()

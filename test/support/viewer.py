@@ -81,11 +81,11 @@ class Viewer:
 class WatchedScene:
     """A shipped scene with its page and its recorder. Entering waits until it is whole; leaving stops it."""
 
-    def __init__(self, graph, name, **arguments):
+    def __init__(self, graph, name, diagnostics_rate=2.0, **arguments):
         self.graph, self.viewer = graph, Viewer(graph, name, "mirror" if name == "mirror" else "operator")
         self._killed = set()
         quick = graph.folder / "quick.yaml"
-        quick.write_text("/**:\n  ros__parameters:\n    diagnostics_rate: 4.0\n")
+        quick.write_text(f"/**:\n  ros__parameters:\n    diagnostics_rate: {diagnostics_rate}\n")
         if name == "mirror":
             graph.start_node("arm_sim", states="/joint_states")
         bag = graph.folder / "bag"
