@@ -7,7 +7,7 @@ from tempfile import NamedTemporaryFile
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from rig_nodes.ros.environment import DISCOVERY_RANGE, PROFILE_VARIABLES, has_own_profile
+from rig_nodes.ros.environment import DISCOVERY_RANGE, fast_dds_version, has_own_profile, profile_variable
 
 _RECEIVE_BUFFER = 8 << 20  # bytes; Linux grants at most net.core.rmem_max
 _PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
@@ -35,7 +35,7 @@ _PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
     {transports}
   </rtps></participant>
   <data_writer profile_name="rig_nodes" is_default_profile="true">
-    <times><heartbeatPeriod><sec>0</sec><nanosec>200000000</nanosec></heartbeatPeriod></times>
+    <times><{heartbeat}><sec>0</sec><nanosec>200000000</nanosec></{heartbeat}></times>
   </data_writer>
 </profiles></dds>
 """
@@ -48,6 +48,7 @@ def _profile(loopback: bool, large_messages: bool) -> str:
     transports = "".join(f"<transport_id>{name}</transport_id>" for name in names)
     return _PROFILE.format(
         buffer=_RECEIVE_BUFFER,
+        heartbeat="heartbeat_period" if fast_dds_version() > 2 else "heartbeatPeriod",
         peers="".join(f"<{name}>{_LOOPBACK}</{name}>" for name in lists),
         transports=f"<userTransports>{transports}</userTransports>" * bool(names)
         + "<useBuiltinTransports>false</useBuiltinTransports>" * loopback,
@@ -61,15 +62,16 @@ def transport_profile(large_messages: bool = False) -> Iterator[None]:
         yield
         return
     loopback = os.environ.get(DISCOVERY_RANGE) == "LOCALHOST" and not os.environ.get("ROS_STATIC_PEERS")
+    # A Fast DDS that rejects the profile would be left open to the network, so only tried ones get this.
+    loopback &= os.environ.get("ROS_DISTRO", "") in ("", "jazzy", "kilted")
     with NamedTemporaryFile("w", prefix="rig_profile_", suffix=".xml") as file:
         print(_profile(loopback, large_messages), file=file, flush=True)
-        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, file.name))
+        os.environ[profile_variable()] = file.name
         if loopback:  # ROS would add transports of its own, which listen on every interface
             os.environ[DISCOVERY_RANGE] = "SYSTEM_DEFAULT"
         try:
             yield
         finally:
-            for name in PROFILE_VARIABLES:
-                del os.environ[name]
+            del os.environ[profile_variable()]
             if loopback:
                 os.environ[DISCOVERY_RANGE] = "LOCALHOST"

@@ -98,7 +98,8 @@ class WatchedScene:
 
     def __exit__(self, kind, *_):
         if kind is None:
-            assert self.process.interrupt() == 0 and "Traceback" not in self.process.log, self.process.log
+            assert self.process.interrupt() == 0, self.process.log
+            assert not re.search("Traceback|XMLPARSER|deprecated", self.process.log), self.process.log
 
     def kill(self, *nodes):
         """Kill these nodes at once, and wait until the scene is whole again. The others must live on."""
