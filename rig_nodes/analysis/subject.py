@@ -9,6 +9,8 @@ from rig_nodes.analysis.solve import Progress, held_motion, solve_performance
 from rig_nodes.analysis.study import stature
 from rig_nodes.dynamics.bodies import require_mass
 from rig_nodes.formats.avatar import is_operator
+from rig_nodes.formats.bag_files import is_bag
+from rig_nodes.formats.robots import robot_namespace
 from rig_nodes.formats.urdf import load_urdf, parse_urdf
 from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.errors import InputError
@@ -49,9 +51,11 @@ def read_subject(
     elif markers is not None:
         raise InputError(f"{path}: a marker mapping is for TRC files; leave out --markers")
     else:
-        performance = read_performance(path, options, notes)
+        robot = None if model is None or is_operator(model) else model
+        namespace = robot_namespace(path, robot.joint_names) if robot and is_bag(path) else None
+        performance = read_performance(path, options, notes, namespace)
         states, trackers = performance.joint_states, performance.trackers
-        if states is not None and (trackers is None or (model is not None and not is_operator(model))):
+        if states is not None and (trackers is None or robot):
             options.refuse(path, "height", "calibrate")
             floating = f"{ROOT_JOINT}/rot_w" in states.names
             if urdf is None and not performance.description:

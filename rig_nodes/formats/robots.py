@@ -1,23 +1,19 @@
-"""Any robot as something to show: a URDF that can be drawn, and its motion from a bag."""
+"""Any robot's motion from a bag, with the URDF that fits it."""
 
-import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from lxml import etree
-
 from rig_nodes.formats.bag_files import Bag, is_bag
 from rig_nodes.formats.bags import read_joint_track
-from rig_nodes.formats.description import find_file, read_description
+from rig_nodes.formats.description import read_description
+from rig_nodes.formats.drawable import drawable
 from rig_nodes.formats.resources import resource
 from rig_nodes.formats.urdf import parse_urdf
-from rig_nodes.formats.xml_files import parse_xml
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.motion import JointTrack
 
 _JOINT_STATE, _TEXT = "sensor_msgs/msg/JointState", "std_msgs/msg/String"
-_ROD = 0.02  # m, the radius of a link that has no mesh
 _MESSAGES_TO_NAME_JOINTS = 200
 _MOST_LISTED = 40
 
@@ -30,44 +26,6 @@ class RobotRecording:
 
 def jaco_description() -> str:
     return read_description(resource("urdf/jaco.urdf.xacro"))
-
-
-def drawable(text: str, source: str, notes: list[str]) -> str:
-    """Return URDF text in which every mesh is a file here. A link without its meshes is drawn as rods."""
-    skeleton, robot = parse_urdf(text, source=source), parse_xml(text, source)
-    is_bare = robot.find("link/visual") is None
-    absent = []
-    for link in robot.findall("link"):
-        lost = False
-        for visual in link.findall("visual"):
-            if (mesh := visual.find("geometry/mesh")) is None:
-                continue
-            if found := find_file(mesh.get("filename", ""), Path.cwd()):
-                mesh.set("filename", f"file://{found}")
-            else:
-                absent.append(mesh.get("filename", ""))
-                link.remove(visual)
-                lost = True
-        if lost or (is_bare and link.get("name") != "world"):
-            index = skeleton.link_index(link.get("name"))
-            _add_rods(link, [k.joint.parent_from_joint[:3, 3] for k in skeleton.links if k.parent == index])
-    if absent:
-        notes.append(
-            f"{len(absent)} meshes such as {absent[0]} are not here, so their links are drawn as rods"
-        )
-    return etree.tostring(robot, encoding="unicode")
-
-
-def _add_rods(link: etree._Element, ends: list[np.ndarray]) -> None:
-    shapes = [("0 0 0", "0 0 0", "sphere", {"radius": str(1.3 * _ROD)})]
-    for x, y, z in (end.tolist() for end in ends if np.linalg.norm(end) > _ROD):
-        turn = f"0 {math.atan2(math.hypot(x, y), z)} {math.atan2(y, x)}"
-        size = {"radius": str(_ROD), "length": str(math.hypot(x, y, z))}
-        shapes.append((f"{x / 2} {y / 2} {z / 2}", turn, "cylinder", size))
-    for place, turn, kind, size in shapes:
-        visual = etree.SubElement(link, "visual")
-        etree.SubElement(visual, "origin", xyz=place, rpy=turn)
-        etree.SubElement(etree.SubElement(visual, "geometry"), kind, size)
 
 
 def read_robot_bag(path: str | Path, urdf: str, topic: str, notes: list[str]) -> RobotRecording:
@@ -109,6 +67,17 @@ def read_robot_bag(path: str | Path, urdf: str, topic: str, notes: list[str]) ->
     if missing := [name for name in joints[source] if name not in track.names]:
         notes.append(f"never recorded, and shown at rest: {_listed(missing)}")
     return RobotRecording(drawable(texts[source], source, notes), track)
+
+
+def robot_namespace(path: str | Path, joints: Collection[str]) -> str | None:
+    """Return the namespace of a bag whose `joint_states` name the most of these joints, if any names one."""
+    with Bag(path) as bag:
+        counts = {
+            name.rpartition("/")[0]: len(set(joints).intersection(_joints_named(bag, name)))
+            for name, kind in sorted(bag.topics.items())
+            if kind == _JOINT_STATE and name.endswith("/joint_states")
+        }
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
 def refusal(bag: Bag, wanted: str, cure: str = "Give a bag that has them") -> InputError:

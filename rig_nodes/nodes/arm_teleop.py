@@ -19,6 +19,7 @@ from rig_nodes.control.arm import Arm
 from rig_nodes.control.teleop import FOLLOWING, HOLDING, STOPPED, Teleop
 from rig_nodes.formats.arm_messages import pack_pose, pack_positions, pack_trajectory
 from rig_nodes.formats.arms import load_arm
+from rig_nodes.formats.drawable import drawable
 from rig_nodes.formats.messages import (
     GLOVE_JOINTS,
     known_joints,
@@ -28,7 +29,6 @@ from rig_nodes.formats.messages import (
     stamp_of,
 )
 from rig_nodes.formats.packing import WORLD, pack_joint_state, pack_string
-from rig_nodes.formats.robots import drawable
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.human import CONTROLLER_AXES, CONTROLLER_BUTTONS, FINGERS, SIDES
 from rig_nodes.model.rotations import pose_from_transform

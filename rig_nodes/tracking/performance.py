@@ -43,10 +43,12 @@ class Performance:
     actor: Actor | None = None
 
 
-def read_performance(path: str | Path, options: ReadOptions, notes: list[str]) -> Performance:
+def read_performance(
+    path: str | Path, options: ReadOptions, notes: list[str], namespace: str | None = None
+) -> Performance:
     """Read a BVH file, a table, an A-Frame recording or a bag, or play `scripted`.
 
-    Whatever had to be assumed is added to `notes`.
+    Whatever had to be assumed is added to `notes`. `namespace` chooses among those of a bag.
     """
     suffix = Path(path).suffix.lower()
     if str(path) == SCRIPTED:
@@ -62,7 +64,7 @@ def read_performance(path: str | Path, options: ReadOptions, notes: list[str]) -
         raise InputError(f"{path}: no such file; check the path")
     if is_bag(path):
         options.refuse(path, "axes", "up", "unit", "rate")
-        return _of_bag(path, options, notes)
+        return _of_bag(path, options, notes, namespace)
     if suffix == ".json":
         options.refuse(path, "axes", "up", "unit", "rate")
         options = replace(options, axes="openxr")
@@ -90,8 +92,8 @@ def _of_actor(actor: Actor, options: ReadOptions) -> Performance:
     return Performance(Calibration(actor.proportions), trackers, gloves, actor=actor)
 
 
-def _of_bag(path: str | Path, options: ReadOptions, notes: list[str]) -> Performance:
-    bag = read_bag(path)
+def _of_bag(path: str | Path, options: ReadOptions, notes: list[str], namespace: str | None) -> Performance:
+    bag = read_bag(path, namespace)
     notes += bag.notes
     recorded = parse_calibration(bag.calibration, f"{path}, topic calibration") if bag.calibration else None
     try:

@@ -130,6 +130,21 @@ def test_an_arms_bag_gives_pinocchios_torques_and_its_broken_limit(tmp_path):
     assert (finding["kind"], finding["message"].split()[0]) == ("joint_limit", "elbow_joint")
 
 
+def test_the_urdf_picks_its_robot_from_a_bag_that_holds_the_operator_too(tmp_path):
+    arm, person = load_urdf(shared_file(UR5)), standing(0.1)
+    poses = {
+        "/operator/joint_states": (person.skeleton.joint_names, person.q[0]),
+        "/arm/joint_states": (arm.joint_names, np.full(6, 0.3)),
+    }
+    with BagWriter(tmp_path / "bag") as bag:
+        for topic, (names, q) in poses.items():
+            bag.add_topic(topic, "sensor_msgs/msg/JointState")
+            for stamp in range(10**9, 2 * 10**9, 10**7):
+                bag.write(topic, stamp, pack_joint_state(stamp, names, q))
+    motion = read_subject(tmp_path / "bag", ReadOptions(), [], shared_file(UR5)).motion
+    np.testing.assert_allclose(motion.q, np.full((100, 6), 0.3))
+
+
 def test_bad_input_is_refused_and_nothing_is_written(tmp_path):
     bag = arm_bag(tmp_path / "bag", ["a", "b"], np.arange(50) / 50, np.zeros((50, 2)))
     massless = shared_file("robots/human_description/urdf/human.urdf")
