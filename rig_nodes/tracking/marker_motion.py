@@ -1,30 +1,23 @@
 """Optical markers to the operator's motion."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from rig_nodes.dynamics.derivatives import smooth
-from rig_nodes.formats.operator import load_operator
-from rig_nodes.formats.trc import read_trc
-from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.errors import InputError
-from rig_nodes.model.human import SIDES, Proportions
 from rig_nodes.model.motion import Motion
-from rig_nodes.model.rotations import rotation_about, rotation_between, transform_points
-from rig_nodes.model.runs import runs
+from rig_nodes.model.rotations import rotation_about
 from rig_nodes.tracking.marker_fit import MarkerModel, MarkerSolver, fit_markers
-from rig_nodes.tracking.marker_names import PLACES, REFERENCE_HEIGHT, Place, other_side, place_markers
-from rig_nodes.tracking.options import UNITS, UP_AXES, ReadOptions
+from rig_nodes.tracking.marker_trials import CURE, SHORT_GAP, first_few, read_trial
+from rig_nodes.tracking.options import ReadOptions
 
-_SHORT_GAP, _FADE = 0.1, 0.1  # s
-_HEIGHTS = 0.8, 2.5  # m
+_FADE = 0.1  # s
 _ASTRAY, _HOPELESS = 0.04, 0.06  # m from the model, for one marker and for the typical one
 # A chest that no marker shows stays upright, and does not share the jolts of the pelvis.
 _UPRIGHT, _STEADY, _CHEST_CUTOFF = 1 / math.radians(2), 1 / 0.003, 1.5  # per rad, per m, Hz
-_CURE = "name them as in a common marker set, or give a mapping file with --markers"
 
 
 def marker_motion(
@@ -38,167 +31,23 @@ def marker_motion(
     options.refuse(path, "axes", "calibrate")
     if options.trackers:
         raise InputError(f"{path}: markers are fitted directly, with no trackers; leave out 'trackers'")
-    file = read_trc(path, notes)
-    found = place_markers(file.names, mapping)
-    used = [i for i, place in enumerate(found) if place and np.isfinite(file.positions[:, i]).any()]
-    names, places = [file.names[i] for i in used], [PLACES[found[i] or ""] for i in used]
-    if unused := [name for i, name in enumerate(file.names) if i not in used]:
-        notes.append(
-            f"left out {len(unused)} markers that are unknown, ignored or never seen: {_some(unused)}"
-        )
-    times = np.arange(len(file.times)) / options.rate if options.rate else file.times
-    markers, unit = file.positions[:, used], options.unit or file.unit
-    del file
+    trial = read_trial(path, options, notes, mapping)
     try:
-        _one_person(names, places)
-        _fill_gaps(times, markers, names, notes)
-        usable = _usable(times, markers, places, unused, notes)
-        times, markers = times[usable], markers[usable]
-        _note_gaps(times, markers, names, notes)
-        size = _stand_up(markers, places, unit, options.up, notes)
-        if _mirrored(markers, places):
-            notes.append("the markers' names are a mirror image of the person; swapped left and right")
-            places = [PLACES[other_side(found[i] or "")] for i in used]
-        model = fit_markers(markers, places, size, options.proportions(size))
-        _judge(model, names, notes)
+        model = fit_markers(trial.markers, trial.places, trial.size, options.proportions(trial.size))
+        _judge(model, trial.names, notes)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    markers[..., 2] -= model.floor
-    return Motion(model.operator, times, _follow(model, times, markers, notes, progress))
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(name[:40] for name in names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
-
-
-def _on(places: Sequence[Place], *links: str) -> np.ndarray:
-    return np.array([place.link.startswith(links) for place in places], bool)
-
-
-def _hips(places: Sequence[Place]) -> np.ndarray:
-    """Return which markers are on the pelvis or at a hip joint."""
-    return _on(places, "body") | (_on(places, "l_hip", "r_hip") & np.less([p.doubt[2] for p in places], 0.05))
-
-
-def _standing(places: Sequence[Place]) -> np.ndarray:
-    """Return where the markers usually are on someone of the reference height who stands."""
-    operator = load_operator(Proportions(REFERENCE_HEIGHT))
-    poses = link_poses(operator, operator.neutral())[[operator.link_index(place.link) for place in places]]
-    return transform_points(poses, [place.position for place in places])
-
-
-def _one_person(names: Sequence[str], places: Sequence[Place]) -> None:
-    """Refuse a file in which several subjects, named as in `Ann:RASI`, have a pelvis."""
-    subjects = sorted({name.rpartition(":")[0] for name in np.array(names, str)[_hips(places)]} - {""})
-    if len(subjects) > 1:
-        raise InputError(
-            f"it holds the markers of {len(subjects)} people ({_some(subjects)}); "
-            "export one, or mark the others' as 'ignore' in a mapping file"
-        )
-
-
-def _fill_gaps(times: np.ndarray, markers: np.ndarray, names: list[str], notes: list[str]) -> None:
-    filled = []
-    for name, track in zip(names, markers.transpose(1, 0, 2), strict=True):
-        seen = np.isfinite(track[:, 0])
-        short = np.zeros(len(times), bool)
-        for gap in runs(~seen):
-            inner = gap.start > 0 and gap.stop < len(times)
-            short[gap] = inner and times[gap.stop] - times[gap.start] <= _SHORT_GAP + 1e-9
-        if short.any():
-            from scipy.interpolate import CubicSpline  # slow to import, and few files need it
-
-            track[short] = CubicSpline(times[seen], track[seen])(times[short])
-            filled.append(name)
-    if filled:
-        notes.append(f"filled marker gaps of up to {_SHORT_GAP} s with splines: {_some(filled)}")
-
-
-def _note_gaps(times: np.ndarray, markers: np.ndarray, names: list[str], notes: list[str]) -> None:
-    spans = []
-    for name, missing in zip(names, np.isnan(markers[..., 0]).T, strict=True):
-        if gaps := runs(missing):
-            longest = max(gaps, key=lambda gap: gap.stop - gap.start)
-            spans.append(f"{name[:20]} ({times[longest.start]:.2f} to {times[longest.stop - 1]:.2f} s)")
-    if spans:
-        notes.append(f"in longer marker gaps, the other markers hold the pose: {_some(spans)}")
-
-
-def _usable(
-    times: np.ndarray, markers: np.ndarray, places: list[Place], unused: list[str], notes: list[str]
-) -> np.ndarray:
-    """Return the frames in which enough is seen to place the pelvis and both feet."""
-    seen, usable = np.isfinite(markers[..., 0]), np.ones(len(times), bool)
-    hips = _hips(places)
-    parts = {"the pelvis": (hips, hips | _on(places, "waist", "torso"))}
-    for side, word in zip(SIDES, ("left", "right"), strict=True):
-        foot = _on(places, f"{side}_ankle", f"{side}_toes")
-        parts[f"the {word} foot"] = foot, foot | _on(places, f"{side}_knee")
-    for part, (own, near) in parts.items():
-        if own.sum() < 2:
-            unknown = f" (not used: {_some(unused)})" if unused else ""
-            raise InputError(f"found {own.sum()} markers on {part}, and it takes two{unknown}; {_CURE}")
-        usable &= seen[:, near].sum(axis=1) >= 2
-    if not usable.any():
-        raise InputError("marker gaps leave no frame that shows the pelvis and both feet; fill the gaps")
-    if lost := runs(~usable):
-        spans = [f"{times[gap.start]:.2f} to {times[gap.stop - 1]:.2f} s" for gap in lost]
-        notes.append(
-            f"left out {(~usable).sum()} frames in which gaps hide the pelvis or a leg: {_some(spans)}"
-        )
-    return usable
-
-
-def _stand_up(markers: np.ndarray, places: list[Place], unit: str, up: str | None, notes: list[str]) -> float:
-    """Turn the markers to z up and metres, in place. Return the height that the legs suggest."""
-    standing, hips = _standing(places), np.flatnonzero(_hips(places))
-    feet = np.flatnonzero(_on(places, "l_ankle", "r_ankle", "l_toes", "r_toes"))
-    sample = markers[:: 1 + len(markers) // 2000]
-    legs = (sample[:, hips, None] - sample[:, None, feet]).reshape(len(sample), -1, 3)
-    usual = np.linalg.norm(standing[hips, None] - standing[feet], axis=2).ravel()
-    paired = np.isfinite(legs[..., 0]).any(axis=0)
-    if not paired.any():
-        raise InputError("marker gaps leave no frame that shows the pelvis and a foot; fill the gaps")
-    legs, usual = legs[:, paired].astype(float), usual[paired]
-    size = REFERENCE_HEIGHT * np.median(np.nanpercentile(np.linalg.norm(legs, axis=2), 80, axis=0) / usual)
-    if not size > 0:
-        raise InputError(f"the markers on the pelvis and the feet coincide; {_CURE}")
-
-    likely = min(("m", "cm", "mm"), key=lambda name: abs(np.log(size * UNITS[name] / REFERENCE_HEIGHT)))
-    unit = {"meters": "m", "metres": "m", "millimeters": "mm", "inches": "in"}.get(unit, unit)
-    if unit not in UNITS:
-        notes.append(f"took the unit as {(unit := likely)} (override with unit)")
-    size = float(size * UNITS[unit])
-    if not _HEIGHTS[0] < size < _HEIGHTS[1]:
-        raise InputError(
-            f"in {unit} the person would be {size:.3g} m tall; is the unit {likely}? Give it with --unit"
-        )
-    if up is None:
-        direction = np.nanmedian(legs.reshape(-1, 3), axis=0)
-        up = UP_AXES[np.concatenate([direction, -direction]).argmax()]
-        notes.append(f"took {up} as up, and the person as {size:.2f} m tall (override with up and height)")
-    axis = np.concatenate([np.eye(3), -np.eye(3)])[UP_AXES.index(up)]
-    markers[:] = markers @ (UNITS[unit] * rotation_between(axis, (0, 0, 1)).round().T).astype(markers.dtype)
-    return size
-
-
-def _mirrored(markers: np.ndarray, places: list[Place]) -> bool:
-    """Say whether the left hip is on the right, for someone who faces the way that the feet point."""
-    sample, standing = markers[:: 1 + len(markers) // 500, :, :2], _standing(places)
-
-    def direction(chosen: np.ndarray, axis: int) -> np.ndarray:
-        return (standing[chosen, axis] - standing[chosen, axis].mean()) @ sample[:, chosen]
-
-    left = direction(_hips(places), 1)
-    forward = np.sum([direction(_on(places, f"{side}_ankle", f"{side}_toes"), 0) for side in SIDES], axis=0)
-    return bool(np.nansum(np.sign(forward[:, 0] * left[:, 1] - forward[:, 1] * left[:, 0])) < 0)
+    trial.markers[..., 2] -= model.floor
+    return Motion(model.operator, trial.times, _follow(model, trial.times, trial.markers, notes, progress))
 
 
 def _judge(model: MarkerModel, names: list[str], notes: list[str]) -> None:
     if np.median(model.strays) > _HOPELESS:
-        raise InputError(f"no human pose fits the markers; check left and right and the unit, or {_CURE}")
+        raise InputError(f"no human pose fits the markers; check left and right and the unit, or {CURE}")
     if astray := [name for name, stray in zip(names, model.strays, strict=True) if stray > _ASTRAY]:
-        notes.append(f"these markers do not move with their places, and count for little: {_some(astray)}")
+        notes.append(
+            f"these markers do not move with their places, and count for little: {first_few(astray)}"
+        )
 
 
 def _follow(
@@ -217,7 +66,7 @@ def _follow(
         weights[:, k] = np.minimum(distance / _FADE, 1.0) / model.strays[k]
     solver, count = MarkerSolver(model, ["torso"]), len(model.links)
     q, squares = np.empty((len(times), model.operator.nq)), np.zeros(count)
-    fresh = np.diff(times, prepend=-np.inf) > _SHORT_GAP
+    fresh = np.diff(times, prepend=-np.inf) > SHORT_GAP
     chest = np.zeros((len(times), 2))
     legs_only = not any(link.endswith(("torso", "collar", "shoulder", "head")) for link in model.links)
     solver.weights[count, 3:5] = _UPRIGHT * legs_only
