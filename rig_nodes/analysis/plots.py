@@ -59,12 +59,12 @@ def trace(axes: Axes, times: np.ndarray, values: np.ndarray, **style: Any) -> No
     axes.plot(times, values, **style)
 
 
-def shade(axes: Axes, spans: Iterable[tuple[float, float]], color: str = PALE, label: str = "") -> None:
+def shade(axes: Axes, spans: Iterable[tuple[float, float]], color: str) -> None:
     """Tint spans of time, each a start and an end, behind the traces."""
     bars = [(start, end - start) for start, end in spans]
     if bars:
         whole_height = axes.get_xaxis_transform()
-        axes.broken_barh(bars, (0, 1), transform=whole_height, color=color, alpha=0.2, lw=0, label=label)
+        axes.broken_barh(bars, (0, 1), transform=whole_height, color=color, alpha=0.2, lw=0)
 
 
 def legend(axes: Axes) -> None:

@@ -9,16 +9,12 @@ import numpy as np
 from rig_nodes.control.controller import Point
 from rig_nodes.control.gate import Command
 from rig_nodes.formats.cdr import CdrWriter, stamp_bytes
-from rig_nodes.formats.packing import WORLD
+from rig_nodes.formats.packing import WORLD, begin_named
 
 
 def pack_trajectory(names: Sequence[str], command: Command) -> bytes:
     """Return a trajectory_msgs/JointTrajectory. Its stamp is zero, which to a controller means now."""
-    writer = CdrWriter()
-    writer.header(0, "")
-    writer.count(len(names))
-    for name in names:
-        writer.string(name)
+    writer = begin_named(0, "", names)
     writer.count(len(command.times))
     for time, positions, velocities in zip(*command, strict=True):
         writer.sequence(positions, "<f8")

@@ -99,8 +99,8 @@ class Entry:
             raise self.error(f"{self.name} is {value:g}; it must be from {lowest:g} to {highest:g}")
         return value
 
-    def integer(self, lowest: float = -math.inf, highest: float = math.inf) -> int:
-        value = self.number(lowest, highest)
+    def integer(self, lowest: float) -> int:
+        value = self.number(lowest)
         if not value.is_integer():
             raise self.error(f"{self.name} must be a whole number, not {value:g}")
         return int(value)

@@ -36,7 +36,8 @@ def _header_and_names(frame: str, names: tuple[str, ...]) -> CdrWriter:
     return writer.fork()
 
 
-def _begin(stamp: int, frame: str, names: Sequence[str]) -> CdrWriter:
+def begin_named(stamp: int, frame: str, names: Sequence[str]) -> CdrWriter:
+    """Start a message whose first two fields are a header and a list of names."""
     writer = _header_and_names(frame, tuple(names)).fork()
     writer.restamp(stamp)
     return writer
@@ -53,7 +54,7 @@ def pack_joint_state(
     stamp: int, names: Sequence[str], position: ArrayLike, velocity: ArrayLike = (), effort: ArrayLike = ()
 ) -> bytes:
     """Return a sensor_msgs/JointState. Each array is (names,) or empty."""
-    writer = _begin(stamp, "", names)
+    writer = begin_named(stamp, "", names)
     for values in (position, velocity, effort):
         array = np.asarray(values)
         if array.shape not in ((0,), (len(names),)):
@@ -65,7 +66,7 @@ def pack_joint_state(
 def pack_trackers(stamp: int, roles: Sequence[str], poses: ArrayLike) -> bytes:
     """Return a sensor_msgs/MultiDOFJointState in `world`, from (roles, 7) poses: x, y, z, qx, qy, qz, qw."""
     poses = np.reshape(poses, (len(roles), 7))
-    writer = _begin(stamp, WORLD, roles)
+    writer = begin_named(stamp, WORLD, roles)
     writer.sequence(_finite(poses, "trackers"), "<f8", 7)
     writer.raw(bytes(8), 4)  # no twists and no wrenches
     return writer.finish()

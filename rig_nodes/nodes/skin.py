@@ -25,7 +25,7 @@ from rig_nodes.skinning.skin import METHODS
 _SETTINGS = {
     "avatar": (
         "",
-        "A rigged glTF, GLB or VRM file; empty shows the generated operator or the URDF's visuals",
+        "A mesh file or a built-in outfit; empty shows the generated operator or the URDF's visuals",
     ),
     "mapping": ("", "A file that says which of the avatar's bones is which link"),
     "method": ("linear", "Skinning: linear or dual_quaternion"),

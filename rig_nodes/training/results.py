@@ -69,7 +69,7 @@ class Result:
 
     def summary(self) -> str:
         figures = f"in {self.duration:.1f} s with a score of {self.score:g}"
-        return f"{self.outcome} '{self.title}' {figures}. {self.reason}"
+        return f"{self.outcome} '{self.title}' {figures}. {self.reason}".rstrip()
 
     def json(self, indent: int | None = None) -> str:
         return json.dumps({"format": "result", "version": VERSION, **asdict(self)}, indent=indent)

@@ -11,7 +11,8 @@ from rig_nodes.training.console import Console
 from rig_nodes.training.procedures import ROLES, control_of
 from rig_nodes.training.results import Goals, Result, StepRecord
 from rig_nodes.training.skills.hand import Script
-from rig_nodes.training.skills.working import release, steer, work
+from rig_nodes.training.skills.holding import release
+from rig_nodes.training.skills.working import steer, work
 from rig_nodes.training.trainee_body import TraineeBody
 
 RATE = 60.0  # Hz

@@ -20,8 +20,8 @@ from rig_nodes.training.console import Console
 from rig_nodes.training.gaze import gaze_toward, upright_quaternion
 from rig_nodes.training.panels import Control
 from rig_nodes.training.skills.hand import Script, ScriptedHand
+from rig_nodes.training.skills.holding import release
 from rig_nodes.training.skills.routes import easy_rotation
-from rig_nodes.training.skills.working import release
 
 ROLES = ("head", "pelvis", "l_hand", "r_hand")
 FINGER_JOINTS = (*HAND_JOINTS["l"], *HAND_JOINTS["r"])

@@ -60,15 +60,15 @@ class Workcell:
             for control in panel.controls:
                 give_feel(part, control)
 
-    def track(self, roles: Sequence[str], poses: np.ndarray, seconds: float, operator: int = 0) -> None:
-        """Take a frame of checked (n, 7) tracker poses. `seconds` is the time between such frames."""
+    def track(self, roles: Sequence[str], poses: np.ndarray, seconds: float) -> None:
+        """Take the first operator's checked (n, 7) tracker poses. `seconds` is the time between frames."""
         for role, pose in zip(roles, poses, strict=True):
             if role in ("l_hand", "r_hand"):
-                self.hands[operator][role[0]].follow_wrist(pose, seconds)
+                self.hands[0][role[0]].follow_wrist(pose, seconds)
 
-    def flex(self, names: Sequence[str], angles: Sequence[float], seconds: float, operator: int = 0) -> None:
-        """Take a frame of checked glove angles. Joints that it leaves out keep their targets."""
-        hands = self.hands[operator]
+    def flex(self, names: Sequence[str], angles: Sequence[float], seconds: float) -> None:
+        """Take the first operator's checked glove angles. Joints that are left out keep their targets."""
+        hands = self.hands[0]
         targets = {side: hand.target[7:].copy() for side, hand in hands.items()}
         for name, angle in zip(names, angles, strict=True):
             side, j = _FINGER_PLACES[name]

@@ -11,7 +11,8 @@ from rig_nodes.model.human import Proportions
 from rig_nodes.model.rotations import transform
 from rig_nodes.training.console import Console
 from rig_nodes.training.panel_files import load_panels
-from rig_nodes.training.skills.working import rest, steer, work
+from rig_nodes.training.skills.holding import release
+from rig_nodes.training.skills.working import steer, work
 
 
 @pytest.mark.parametrize("name", TRIED.values())
@@ -42,7 +43,8 @@ def test_one_hand_goes_round_the_whole_panel_and_touches_nothing_else():
     }
     for name, goal in tour.items():
         assert trial.run(work(trial.hand, name, goal)), name
-    trial.run(rest(trial.hand))
+    trial.run(release(trial.hand))
+    trial.run(trial.hand.travel(trial.hand.rest_pose(), trial.hand.grips.relaxed))
     assert {name for name, _ in trial.changes} == set(tour)
     assert trial.console.states["spanner"] == "stowed"
 

@@ -14,7 +14,8 @@ from rig_nodes.model.rotations import (
 )
 from rig_nodes.training.panel_files import load_panels
 from rig_nodes.training.skills.hand import ScriptedHand
-from rig_nodes.training.skills.working import release, work
+from rig_nodes.training.skills.holding import release
+from rig_nodes.training.skills.working import work
 from rig_nodes.training.workcell import Workcell
 from support.data import ROOT
 

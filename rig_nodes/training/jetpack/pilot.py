@@ -12,7 +12,8 @@ from rig_nodes.training.jetpack import grip
 from rig_nodes.training.panels import Control
 from rig_nodes.training.pointing import clicked
 from rig_nodes.training.skills.hand import Script, ScriptedHand
-from rig_nodes.training.skills.working import release, steer
+from rig_nodes.training.skills.holding import release
+from rig_nodes.training.skills.working import steer
 from rig_nodes.training.trainee import Trainee
 from rig_nodes.training.trainee_body import TraineeBody
 

@@ -13,6 +13,7 @@ _ROLLS = transform(rotation_about(2, np.arange(16) * np.pi / 8))
 _GAP = 0.009  # m between finger and handle before the push
 _PRESS_SPEED, _OVERTRAVEL = 0.07, 0.005  # m/s; m
 _SLOWEST, _FASTEST = 0.04, 0.3  # m/s
+_HELD = 0.15  # s for which a button stays pressed
 _EASING = 0.2  # s in which the rest of the way would be done
 _MOST_GIVE = 0.03  # m that a push may run ahead of its control before it is given up
 _PATIENCE = 0.5  # s
@@ -34,8 +35,8 @@ def _point_at(
     return pose[:3, 3] - path[0]
 
 
-def press(hand: ScriptedHand, control: Control, seconds: float = 0.15) -> Script[bool]:
-    """Press a button, hold it for `seconds`, and let it go."""
+def press(hand: ScriptedHand, control: Control) -> Script[bool]:
+    """Press a button, hold it for a moment, and let it go."""
     (channel,), (panel, q) = control.channels, hand.console.panel_of(control)
     link = panel.link_poses(q)[control.link]
     outward, top = link[:3, 2], grip_point(control, 0.0)
@@ -51,7 +52,7 @@ def press(hand: ScriptedHand, control: Control, seconds: float = 0.15) -> Script
     # Pressing on would move a control that the button sits on.
     rides = panel.skeleton.q_index[panel.skeleton.ancestors(control.link)[1:]].max() >= 0
     yield from hand.shift(-(0.2 if rides else 1.0) * _OVERTRAVEL * outward, 0.04)
-    yield from hand.wait(seconds)
+    yield from hand.wait(_HELD)
     yield from hand.shift((STAND_OFF + _GAP) * outward, 0.22)
     return pressed
 

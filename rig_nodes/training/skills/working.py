@@ -15,8 +15,6 @@ from rig_nodes.training.skills.hand import Script, ScriptedHand
 from rig_nodes.training.skills.holding import carry, grasp, lift, release
 from rig_nodes.training.skills.pushing import press, push
 
-__all__ = ["press", "release", "rest", "steer", "work"]
-
 TOLERANCE = 0.04  # of the travel, for a control without notches
 _LONGEST_STROKE = 1.75  # rad that a wrist turns before it takes a new grip
 _SPARE_STROKES = 2
@@ -71,12 +69,6 @@ def steer(
     if seconds is None:
         yield from carry(hand, goals, 0.15)
     return all(abs(hand.console.values[k.name] - values.get(axis, 0.0)) < 0.4 for axis, k in channels.items())
-
-
-def rest(hand: ScriptedHand) -> Script[None]:
-    """Let go, and bring the hand back to the body."""
-    yield from release(hand)
-    yield from hand.travel(hand.rest_pose(), hand.grips.relaxed)
 
 
 def _holds(hand: ScriptedHand, control: Control) -> bool:
