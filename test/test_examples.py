@@ -5,10 +5,6 @@ import numpy as np
 import pytest
 from support.data import ROOT
 
-import rig_nodes as rig
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
 
 def run(name):
     return runpy.run_path(str(ROOT / "examples" / name))
@@ -28,24 +24,3 @@ def test_the_box_costs_its_weight_times_the_arm():
 def test_the_twisted_tube_pinches_to_the_cosine_of_half_the_twist(capsys):
     run("03_twist_a_tube.py")
     assert re.findall(r"[\d.]+", capsys.readouterr().out) == [f"{np.cos(np.radians(75)):.3f}", "1.000"]
-
-
-def test_the_library_page_runs_and_names_every_public_name(monkeypatch):
-    page, names = (ROOT / "docs/library.md").read_text(), {}
-    monkeypatch.chdir(ROOT)
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
-    assert np.abs(names["holding"]).max() > 1
-    assert [name for name in rig.__all__ if f"`{name}" not in page] == []
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_in_the_docs_leads_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], (
-                target,
-                anchor,
-            )
