@@ -36,7 +36,7 @@ class Recorder(RigNode):
             raise InputError("parameter bag: name a new folder to record in")
         self._bag: BagWriter | None = self._open(Path(path), storage)
         self._seen: set[str] = set()
-        self._last_time = self._looped = 0
+        self._last_time, self._looped = 0, self.checkpoint.get("looped", 0)
 
     def _open(self, path: Path, storage: str) -> BagWriter | None:
         """A respawned recorder goes on in its own bag. If it cannot, the scene goes on without it."""
@@ -95,6 +95,7 @@ class Recorder(RigNode):
             now = self.arrival()
             if self._last_time - now > _DISORDER:  # the bag's time goes on when ROS time jumps back
                 self._looped += self._last_time - now
+                self.checkpoint.save(looped=self._looped)
             self._last_time = now
             self._bag.write(topic, now + self._looped, data)
 
