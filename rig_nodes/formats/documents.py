@@ -22,7 +22,7 @@ _MOST_DEPTH = 32
 _MOST_VALUES = 50_000
 _MOST_BYTES = MEGABYTE
 _CHARACTERS_A_VALUE = 50  # a longer text counts as several, so that aliases cannot multiply it
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 
 
@@ -106,9 +106,9 @@ class Entry:
         return int(value)
 
     def flag(self) -> bool:
-        if self.text().lower() not in _FLAGS:
+        if self.text().lower() not in FLAGS:
             raise self.error(f"{self.name} must be true or false, not '{self.text()[:40]}'")
-        return _FLAGS[self.text().lower()]
+        return FLAGS[self.text().lower()]
 
     def vector(self, size: int) -> np.ndarray:
         values = [item.number() for item in self.items()]

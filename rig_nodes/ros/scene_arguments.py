@@ -7,21 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from rig_nodes.formats.documents import FLAGS
 from rig_nodes.formats.scenes import Argument, Scene
 from rig_nodes.model.errors import InputError, unknown_name
 
 LIVE_SOURCES = ("web", "openxr", "osc", "glove", "poses")
 SOURCES = ("scripted", *LIVE_SOURCES, "topics")
-_FLAGS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_FLAGS = FLAGS | {"1": True, "0": False}
 
 COMMON = {
     "input": Argument(f"A recording, or any of {', '.join(SOURCES)}, joined by commas", default="scripted"),

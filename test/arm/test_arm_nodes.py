@@ -199,7 +199,7 @@ def test_the_simulator_rejects_and_counts_what_a_controller_would(graph):
         return graph.diagnostics("/jaco/arm_sim").get("joint_trajectory last drop")
 
     assert "last velocity" in graph.wait_until(last_drop)
-    assert joints[-1].position[:6] == pytest.approx(arm.home, abs=1e-4)
+    assert graph.wait_until(lambda: joints)[-1].position[:6] == pytest.approx(arm.home, abs=1e-4)
     point.velocities = []
     commands.publish(trajectory)
     graph.wait_until(

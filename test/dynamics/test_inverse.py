@@ -11,6 +11,11 @@ KINDS = ("revolute", "continuous", "prismatic", "fixed", "mimic", "floating")
 MODELS = [name for name in SHARED_ROBOTS if "human_description" not in name] + ["operator", *range(6)]
 
 
+def joint_of(frame):
+    """NumPy 1.26 gets Pinocchio 2, which has another name for it."""
+    return frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent
+
+
 class Case:
     """A robot in a random state, here and in Pinocchio."""
 
@@ -35,7 +40,7 @@ class Case:
         on_joints = [self.pin.Force.Zero() for _ in self.model.joints]
         for name, wrench in forces.items():
             frame = self.oracle.frame(name)
-            joint = self.model.frames[frame].parentJoint
+            joint = joint_of(self.model.frames[frame])
             at_link = self.pin.SE3(np.eye(3), self.data.oMf[frame].translation)
             on_joints[joint] += self.data.oMi[joint].actInv(at_link.act(self.pin.Force(wrench)))
         return forces, on_joints
@@ -63,7 +68,7 @@ def test_torques_and_wrenches_under_other_gravity_and_outside_forces_equal_pinoc
     wrenches = rig.joint_wrenches(case.skeleton, *case.ours, gravity, forces)
     for link, wrench in zip(case.skeleton.links, wrenches, strict=True):
         if link.joint.kind != "fixed":
-            close(wrench, case.data.f[case.model.frames[case.oracle.frame(link.name)].parentJoint].vector)
+            close(wrench, case.data.f[joint_of(case.model.frames[case.oracle.frame(link.name)])].vector)
 
 
 def test_mass_matrix_equals_pinocchios(case):

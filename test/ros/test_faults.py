@@ -102,10 +102,10 @@ def test_a_restarted_arm_stays_where_it_is_disabled_or_stopped(graph):
     with WatchedScene(graph, "jaco") as scene:
         states = graph.listen(String, "/jaco/state", LATCHED)
         joints = graph.listen(JointState, "/jaco/joint_states")
-        home = np.array(graph.wait_until(lambda: joints)[0].position[:6])
+        home = np.array(graph.wait_until(lambda: states and joints)[0].position[:6])
 
         def has_moved():
-            if states and states[-1].data.startswith("stopped"):  # the simulator was starved
+            if states[-1].data.startswith("stopped"):  # the simulator was starved
                 graph.call(Trigger, "/jaco/reset"), graph.call(Trigger, "/jaco/enable")
             return np.abs(joints[-1].position[:6] - home).max() > 0.2
 

@@ -12,6 +12,7 @@ from support.data import ROOT
 if not (importlib.util.find_spec("launch_ros") and shutil.which("ros2") and shutil.which("colcon")):
     pytest.skip("needs a ROS 2 with launch_ros, and colcon", allow_module_level=True)
 
+from support.viewer import Viewer
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
@@ -71,8 +72,16 @@ def test_a_refused_value_stops_the_launch_with_a_failure(graph, workspace):
     assert "refused its input" in scene.log
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "launch").glob("*.launch.py")))
-def test_every_launch_file_runs_for_its_duration(graph, workspace, name):
-    scene = launch(graph, workspace, name, "duration:=3", "rviz:=false", "web:=false")
-    assert scene.wait() == 0, scene.log
-    assert "process started" in scene.log
+def test_a_launch_ends_after_its_duration(graph, workspace):
+    scene = launch(graph, workspace, "avatar.launch.py", "duration:=3", "rviz:=false", "web:=false")
+    assert scene.wait() == 0 and "process started" in scene.log, scene.log
+
+
+@pytest.mark.parametrize("name", sorted(path.name.split(".")[0] for path in ROOT.glob("launch/*.launch.py")))
+def test_every_launch_file_shows_its_whole_scene(graph, workspace, name):
+    if name == "mirror":
+        graph.start_node("arm_sim", states="/joint_states")
+    viewer = Viewer(graph, name)
+    scene = launch(graph, workspace, f"{name}.launch.py", "rviz:=false", "port:=0")
+    viewer.wait_until_whole(graph.now(), timeout=COLD_START)
+    assert scene.interrupt() == 0 and "Traceback" not in scene.log, scene.log

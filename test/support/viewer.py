@@ -32,7 +32,8 @@ def nodes_of(scene):
 class Viewer:
     """Subscribes as the scene's RViz file says. `stamps` and `counts` are by topic."""
 
-    def __init__(self, graph, name, identity="operator"):
+    def __init__(self, graph, name):
+        identity = "mirror" if name == "mirror" else "operator"
         self.graph, self.stamps, self.counts, self.reports, self._streams = graph, {}, {}, {}, []
         file = resource("config") / f"{name}.rviz"
         text = (file if file.exists() else resource("config/avatar.rviz")).read_text()
@@ -82,7 +83,7 @@ class WatchedScene:
     """A shipped scene with its page and its recorder. Entering waits until it is whole; leaving stops it."""
 
     def __init__(self, graph, name, diagnostics_rate=2.0, **arguments):
-        self.graph, self.viewer = graph, Viewer(graph, name, "mirror" if name == "mirror" else "operator")
+        self.graph, self.viewer = graph, Viewer(graph, name)
         self._killed = set()
         quick = graph.folder / "quick.yaml"
         quick.write_text(f"/**:\n  ros__parameters:\n    diagnostics_rate: {diagnostics_rate}\n")

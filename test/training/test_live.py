@@ -112,6 +112,7 @@ def test_the_plant_drops_wrong_messages_and_obeys_the_next_right_one(graph):
     for count, (publisher, message) in enumerate(wrong, 1):
         publisher.publish(message)
         graph.wait_until(lambda count=count: graph.diagnostics("/operator/plant")["drops"] == str(count))
+    graph.wait_until(lambda: readings, "a reading")
     assert readings[-1].position[readings[-1].name.index("flow")] == pytest.approx(100)
     exercise.publish(String(data=json.dumps(running | {"faults": ["pump_a_trip"]})))
     graph.wait_until(lambda: readings[-1].position[readings[-1].name.index("flow")] < 90, "the flow to fall")
