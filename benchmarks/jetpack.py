@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from scene import row  # isort: skip
+from _live import row  # isort: skip
 
 import numpy as np
 from support import rescues
