@@ -6,7 +6,10 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
+from contextlib import closing
+from typing import NoReturn
 
 import rclpy
 from rclpy.impl.implementation_singleton import rclpy_implementation
@@ -14,40 +17,44 @@ from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros.checkpoint import discard_checkpoint
+from rig_nodes.ros.deadline import exit_within
 from rig_nodes.ros.environment import LAUNCHER_PID, is_running
 from rig_nodes.ros.loop import Loop
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.transport import transport_profile
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_SECONDS_TO_CLOSE = 10.0
+_SECONDS_TO_CLOSE, _SECONDS_TO_LEAVE = 10.0, 3
 
 
-def run(make_node: Callable[[], RigNode]) -> None:
-    """Run a node until a signal or `node.finish()`. An InputError ends it with one line and status 2."""
+def run(make_node: Callable[[], RigNode]) -> NoReturn:
+    """Run a node until a signal or `node.finish()`, and exit. An InputError gives one line and status 2."""
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)  # nothing needs closing yet
     if LAUNCHER_PID in os.environ:
         threading.Thread(target=_end_with, args=[int(os.environ[LAUNCHER_PID])], daemon=True).start()
+    node, status = None, 0
     try:
         with transport_profile(getattr(make_node, "large_messages", False)):
             _start_ros()
             node = make_node()
-        try:
+        with closing(node):
             node.refuse_unknown_parameters()
             gc.freeze()  # a full collection of everything imported would take longer than a frame
             _spin(node)
-        finally:
-            node.close()
-            node.destroy_node()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        status = 2
     except Exception:
         discard_checkpoint()
-        raise
-    finally:
-        rclpy.try_shutdown()
+        traceback.print_exc()
+        status = 1
+    # Fast DDS built with GCC 9 or older can spin for ever, holding the GIL, if a peer comes or goes just now.
+    exit_within(_SECONDS_TO_LEAVE, status)
+    if node:
+        node.destroy_node()
+    rclpy.try_shutdown()
+    sys.exit(status)
 
 
 def _start_ros() -> None:
