@@ -17,7 +17,7 @@ from rig_nodes.model.errors import InputError
 
 _CAPITAL = 0.729  # a capital's height in the font's em
 _FLATNESS = 0.012  # em
-_COMMON = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA1, 0x100)])) + "\u2013\u2014\u2019✓►•…"
+_COMMON = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA1, 0x100)])) + "\u2013\u2014\u2019\u2212✓►•…↺↻"
 
 Glyph = tuple[np.ndarray, float]  # (triangles, 3, 2) and the advance, in capitals' heights
 
