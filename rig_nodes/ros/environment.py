@@ -1,5 +1,6 @@
 """The process environment that nodes run in. Imports nothing heavy, since it must act before NumPy loads."""
 
+import gc
 import os
 import shutil
 import sys
@@ -11,12 +12,14 @@ LAUNCHER_PID, CHECKPOINT = "RIG_NODES_LAUNCHER_PID", "RIG_NODES_CHECKPOINT"
 DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 _PROFILE_VARIABLES = {2: "FASTRTPS_DEFAULT_PROFILES_FILE", 3: "FASTDDS_DEFAULT_PROFILES_FILE"}
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_USUAL_COLLECTIONS = gc.get_threshold()
 
 
 def prepare_process() -> None:
     """Keep BLAS to one thread, and keep a Ctrl-C that lands among the imports quiet."""
     for name, value in ONE_THREAD.items():
         os.environ.setdefault(name, value)
+    gc.set_threshold(200_000)  # until `end_start_up`; searching the imports for garbage takes a tenth of it
     report = sys.excepthook
 
     def report_unless_interrupted(
@@ -26,6 +29,11 @@ def prepare_process() -> None:
             report(kind, error, traceback)
 
     sys.excepthook = report_unless_interrupted
+
+
+def end_start_up() -> None:
+    gc.freeze()  # a full collection of everything imported would take longer than a frame
+    gc.set_threshold(*_USUAL_COLLECTIONS)
 
 
 def fast_dds_version() -> int:

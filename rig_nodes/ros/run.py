@@ -1,6 +1,5 @@
 """The life of a node's process: start, spin, and a quiet end."""
 
-import gc
 import os
 import signal
 import sys
@@ -18,7 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros.checkpoint import discard_checkpoint
 from rig_nodes.ros.deadline import exit_within
-from rig_nodes.ros.environment import LAUNCHER_PID, is_running
+from rig_nodes.ros.environment import LAUNCHER_PID, end_start_up, is_running
 from rig_nodes.ros.loop import Loop
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.transport import transport_profile
@@ -40,7 +39,7 @@ def run(make_node: Callable[[], RigNode]) -> NoReturn:
             node = make_node()
         with closing(node):
             node.refuse_unknown_parameters()
-            gc.freeze()  # a full collection of everything imported would take longer than a frame
+            end_start_up()
             _spin(node)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
