@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 
-from _live import CLIP, cpu_seconds, megabytes, row, watch  # isort: skip
+from _live import CLIP, cpu_seconds, megabytes, row, stolen_seconds, watch  # isort: skip
 
 import numpy as np
 from rclpy.qos import qos_profile_sensor_data
@@ -34,12 +34,14 @@ def measure(graph, count):
     before = {name: cpu_seconds(pid) for name, pid in nodes.items()}
     for counted in delays, *skins.values():
         counted.clear()
+    stolen = stolen_seconds()
     watch(graph, SECONDS)
+    stolen = (stolen_seconds() - stolen) / SECONDS
 
     loads = {name: (cpu_seconds(pid) - before[name]) / SECONDS for name, pid in nodes.items()}
     median, p99 = np.percentile(delays, [50, 99]) / 1e6
     frames, slowest = len(delays) / SECONDS / count, min(map(len, skins.values())) / SECONDS
-    print(f"{count} at once")
+    print(f"{count} at once, while the host kept {stolen:.2f} cores")
     row("Mean rate of /tf", f"{frames:.1f} Hz", "120 Hz", frames > 0.98 * RATE)
     row("Tracker stamp to /tf: median, p99", f"{median:.2f}, {p99:.2f} ms", "11 ms", p99 < 11)
     row("Rate of the slowest skin", f"{slowest:.1f} Hz", "30 Hz", round(slowest) >= 30)
