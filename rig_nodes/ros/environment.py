@@ -10,7 +10,6 @@ from types import TracebackType
 
 LAUNCHER_PID, CHECKPOINT = "RIG_NODES_LAUNCHER_PID", "RIG_NODES_CHECKPOINT"
 DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-_PROFILE_VARIABLES = {2: "FASTRTPS_DEFAULT_PROFILES_FILE", 3: "FASTDDS_DEFAULT_PROFILES_FILE"}
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _USUAL_COLLECTIONS = gc.get_threshold()
 
@@ -34,32 +33,6 @@ def prepare_process() -> None:
 def end_start_up() -> None:
     gc.freeze()  # a full collection of everything imported would take longer than a frame
     gc.set_threshold(*_USUAL_COLLECTIONS)
-
-
-def fast_dds_version() -> int:
-    """Return 2 up to Jazzy and 3 from Kilted on. They differ in the names of their settings."""
-    if distribution := os.environ.get("ROS_DISTRO"):  # these go by the alphabet
-        return 3 if distribution > "jazzy" else 2
-    from importlib.metadata import distributions
-
-    return 3 if any(True for _ in distributions(name="ros-fastdds")) else 2
-
-
-def profile_variable() -> str:
-    return _PROFILE_VARIABLES[fast_dds_version()]
-
-
-def has_own_profile() -> bool:
-    """Tell whether the user has set up Fast DDS, which then stays as it is."""
-    files = "DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"
-    names = *_PROFILE_VARIABLES.values(), "ROS_DISCOVERY_SERVER"
-    return any(os.environ.get(name) for name in names) or any(Path(file).exists() for file in files)
-
-
-def viewer_environment() -> dict[str, str]:
-    """Return the variables of a scene's RViz."""
-    profile = {profile_variable(): str(Path(__file__).with_name("viewer.xml"))}
-    return scene_environment() | ({} if has_own_profile() else profile)
 
 
 def scene_environment() -> dict[str, str]:

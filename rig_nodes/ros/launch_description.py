@@ -19,7 +19,7 @@ from launch_ros.actions import Node
 
 from rig_nodes.formats.scenes import Scene, find_scene, read_scene
 from rig_nodes.model.errors import InputError
-from rig_nodes.ros.environment import launcher_prefix, scene_folder, viewer_environment
+from rig_nodes.ros.environment import launcher_prefix, scene_folder
 from rig_nodes.ros.preparation import prepare
 from rig_nodes.ros.restarts import RESPAWN_DELAY, Restarts, Verdict
 from rig_nodes.ros.scene_arguments import scene_arguments, split_assignments
@@ -48,7 +48,7 @@ def _start(context: LaunchContext, scene: Scene) -> list[Any]:
     actions = [_node_action(node, restarts) for node in plan.nodes]
     if plan.rviz:
         command = [*launcher_prefix(), *plan.rviz]
-        actions.append(ExecuteProcess(cmd=command, name="rviz", additional_env=viewer_environment()))
+        actions.append(ExecuteProcess(cmd=command, name="rviz", additional_env=plan.rviz_environment))
     if plan.duration:
         actions.append(TimerAction(period=plan.duration, actions=[Shutdown(reason="the duration is over")]))
     return actions

@@ -52,6 +52,7 @@ class PlannedNode:
 class Plan:
     nodes: list[PlannedNode]
     rviz: list[str]  # its command line, or empty
+    rviz_environment: dict[str, str]
     duration: float | None
 
 
@@ -88,7 +89,8 @@ def plan_scene(scene: Scene, given: Mapping[str, str], folder: Path) -> Plan:
         namespace, _, short = name.rpartition("/")
         remappings = _renamed(node.remappings, identity)
         nodes.append(PlannedNode(namespace or "/", short, node.executable, path, remappings))
-    return Plan(nodes, _rviz_command(scene, values, folder), values.get("duration"))
+    rviz = _rviz_command(scene, values, folder)
+    return Plan(nodes, rviz, _rviz_environment(folder) if rviz else {}, values.get("duration"))
 
 
 def _renamed(value: Any, identity: str) -> Any:
@@ -170,6 +172,12 @@ def _read_overrides(path: str, scene: Scene, identity: str) -> list[tuple[str, d
         elif pattern != "/scene":
             raise unknown_name("node", pattern, names, entry.place)
     return sorted(overrides, key=lambda section: not section[0].endswith("*"))
+
+
+def _rviz_environment(folder: Path) -> dict[str, str]:
+    from rig_nodes.ros.transport import viewer_environment  # loads ROS, which a launcher otherwise need not
+
+    return viewer_environment(folder)
 
 
 def _rviz_command(scene: Scene, values: dict[str, Any], folder: Path) -> list[str]:

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from rig_nodes.ros.environment import launcher_prefix, viewer_environment
+from rig_nodes.ros.environment import launcher_prefix
 from rig_nodes.ros.restarts import RESPAWN_DELAY, Restarts, Verdict
 from rig_nodes.ros.scene_plan import Plan, PlannedNode
 
@@ -38,11 +38,9 @@ class _Supervisor:
             loop.add_signal_handler(number, self._stopping.set)
         if plan.duration:
             loop.call_later(plan.duration, self._stopping.set)
-        viewer = (
-            asyncio.create_task(self._run_once("rviz", plan.rviz, viewer_environment()))
-            if plan.rviz
-            else None
-        )
+        viewer = None
+        if plan.rviz:
+            viewer = asyncio.create_task(self._run_once("rviz", plan.rviz, plan.rviz_environment))
         await asyncio.gather(*(self._keep_alive(node) for node in plan.nodes))
         self._stopping.set()
         if viewer:

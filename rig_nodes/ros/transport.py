@@ -1,14 +1,16 @@
-"""The Fast DDS profile of a node. docs/network.md gives the reasons, and what a profile of your own needs."""
+"""The Fast DDS profiles of a node and of a scene's RViz. docs/network.md gives the reasons."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from rig_nodes.ros.environment import DISCOVERY_RANGE, fast_dds_version, has_own_profile, profile_variable
+from rig_nodes.ros.environment import DISCOVERY_RANGE, scene_environment
 
+_PROFILE_VARIABLES = {2: "FASTRTPS_DEFAULT_PROFILES_FILE", 3: "FASTDDS_DEFAULT_PROFILES_FILE"}
 _RECEIVE_BUFFER = 8 << 20  # bytes; Linux grants at most net.core.rmem_max
 _PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
 <dds xmlns="http://www.eprosima.com"><profiles>
@@ -20,15 +22,15 @@ _PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
     </transport_descriptor>
     <transport_descriptor>
-      <transport_id>large_segment</transport_id><type>SHM</type><segment_size>16777216</segment_size>
+      <transport_id>shared_memory</transport_id><type>SHM</type><segment_size>{segment}</segment_size>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="rig_nodes" is_default_profile="true"><rtps>
-    <defaultUnicastLocatorList><locator><udpv4/></locator></defaultUnicastLocatorList>
+    {listeners}
     <listenSocketBufferSize>{buffer}</listenSocketBufferSize>
     <builtin>
       <discovery_config>
-        <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        <leaseAnnouncement><sec>0</sec><nanosec>{announcement}</nanosec></leaseAnnouncement>
       </discovery_config>
       {peers}
     </builtin>
@@ -40,38 +42,73 @@ _PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
 </profiles></dds>
 """
 _LOOPBACK = "<locator><udpv4><address>127.0.0.1</address></udpv4></locator>"
-
-
-def _profile(loopback: bool, large_messages: bool) -> str:
-    lists = ["metatrafficUnicastLocatorList", "initialPeersList"] if loopback else []
-    names = ["loopback"] * loopback + ["large_segment"] * large_messages
-    transports = "".join(f"<transport_id>{name}</transport_id>" for name in names)
-    return _PROFILE.format(
-        buffer=_RECEIVE_BUFFER,
-        heartbeat="heartbeat_period" if fast_dds_version() > 2 else "heartbeatPeriod",
-        peers="".join(f"<{name}>{_LOOPBACK}</{name}>" for name in lists),
-        transports=f"<userTransports>{transports}</userTransports>" * bool(names)
-        + "<useBuiltinTransports>false</useBuiltinTransports>" * loopback,
-    )
+_UDP_ALONE = "<defaultUnicastLocatorList><locator><udpv4/></locator></defaultUnicastLocatorList>"
 
 
 @contextmanager
 def transport_profile(large_messages: bool = False) -> Iterator[None]:
-    """Start ROS and make the first node inside this. Another middleware, or a user's profile, is left be."""
-    if "fastrtps" not in get_rmw_implementation_identifier() or has_own_profile():
-        yield
-        return
-    loopback = os.environ.get(DISCOVERY_RANGE) == "LOCALHOST" and not os.environ.get("ROS_STATIC_PEERS")
-    # A Fast DDS that rejects the profile would be left open to the network, so only tried ones get this.
-    loopback &= os.environ.get("ROS_DISTRO", "") in ("", "jazzy", "kilted")
+    """Start ROS and make the first node inside this."""
+    before = dict(os.environ)
     with NamedTemporaryFile("w", prefix="rig_profile_", suffix=".xml") as file:
-        print(_profile(loopback, large_messages), file=file, flush=True)
-        os.environ[profile_variable()] = file.name
-        if loopback:  # ROS would add transports of its own, which listen on every interface
-            os.environ[DISCOVERY_RANGE] = "SYSTEM_DEFAULT"
+        variables = _write_profile(Path(file.name), before, large_messages=large_messages)
+        os.environ.update(variables)
         try:
             yield
         finally:
-            del os.environ[profile_variable()]
-            if loopback:
-                os.environ[DISCOVERY_RANGE] = "LOCALHOST"
+            for name in variables:
+                if name in before:
+                    os.environ[name] = before[name]
+                else:
+                    del os.environ[name]
+
+
+def viewer_environment(folder: Path) -> dict[str, str]:
+    """Write the profile of a scene's RViz into `folder`, and return the variables to start it with."""
+    variables = scene_environment()
+    return variables | _write_profile(folder / "viewer.xml", {**os.environ, **variables}, viewer=True)
+
+
+def _write_profile(
+    path: Path, environment: dict[str, str], large_messages: bool = False, viewer: bool = False
+) -> dict[str, str]:
+    """Return the variables that put it to use. Another middleware, or a user's profile, is left be."""
+    if "fastrtps" not in get_rmw_implementation_identifier() or _has_own_profile():
+        return {}
+    loopback = environment.get(DISCOVERY_RANGE) == "LOCALHOST" and not environment.get("ROS_STATIC_PEERS")
+    # A Fast DDS that rejects the profile would be left open to the network, so only tried ones get this.
+    loopback &= environment.get("ROS_DISTRO", "") in ("", "jazzy", "kilted")
+    lists = ["metatrafficUnicastLocatorList", "initialPeersList"] if loopback else []
+    names = ["loopback"] * loopback + ["shared_memory"] * (large_messages or (viewer and loopback))
+    transports = "".join(f"<transport_id>{name}</transport_id>" for name in names)
+    version = _fast_dds_version()
+    path.write_text(
+        _PROFILE.format(
+            buffer=_RECEIVE_BUFFER,
+            segment=16 << 20 if large_messages else 1 << 19,
+            listeners="" if viewer else _UDP_ALONE,
+            announcement=250_000_000 if viewer else 500_000_000,
+            heartbeat="heartbeat_period" if version > 2 else "heartbeatPeriod",
+            peers="".join(f"<{name}>{_LOOPBACK}</{name}>" for name in lists),
+            transports=f"<userTransports>{transports}</userTransports>" * bool(names)
+            + "<useBuiltinTransports>false</useBuiltinTransports>" * loopback,
+        )
+    )
+    variables = {_PROFILE_VARIABLES[version]: str(path)}
+    if loopback:  # ROS would add transports of its own, which listen on every interface
+        variables[DISCOVERY_RANGE] = "SYSTEM_DEFAULT"
+    return variables
+
+
+def _fast_dds_version() -> int:
+    """Return 2 up to Jazzy and 3 from Kilted on. They differ in the names of their settings."""
+    if distribution := os.environ.get("ROS_DISTRO"):  # these go by the alphabet
+        return 3 if distribution > "jazzy" else 2
+    from importlib.metadata import distributions
+
+    return 3 if any(True for _ in distributions(name="ros-fastdds")) else 2
+
+
+def _has_own_profile() -> bool:
+    files = "DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"
+    names = *_PROFILE_VARIABLES.values(), "ROS_DISCOVERY_SERVER"
+    return any(os.environ.get(name) for name in names) or any(Path(file).exists() for file in files)

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from unittest import mock
@@ -17,8 +18,9 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from rig_nodes.ros import qos
-from rig_nodes.ros.environment import launcher_prefix, scene_environment, viewer_environment
+from rig_nodes.ros.environment import launcher_prefix, scene_environment
 from rig_nodes.ros.loop import Loop
+from rig_nodes.ros.transport import viewer_environment
 from support.commands import RIG
 
 DEADLINE = 120.0
@@ -94,13 +96,14 @@ class Graph:
         }
         self.processes = []
         self.context = rclpy.Context()
-        rclpy.init(
-            args=["--ros-args", "--disable-external-lib-logs"],
-            context=self.context,
-            domain_id=self.domain,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
-        with mock.patch.dict(os.environ, viewer_environment()):  # it finds nodes as a scene's RViz does
+        # The probe listens as a scene's RViz does.
+        with tempfile.TemporaryDirectory() as own, mock.patch.dict(os.environ, viewer_environment(Path(own))):
+            rclpy.init(
+                args=["--ros-args", "--disable-external-lib-logs"],
+                context=self.context,
+                domain_id=self.domain,
+                signal_handler_options=SignalHandlerOptions.NO,
+            )
             self.probe = rclpy.create_node("probe", context=self.context)
         self._loop = Loop(self.probe)
         self._diagnostics = None

@@ -1,0 +1,40 @@
+"""How a viewer hears a scene. A plain subscriber takes the place of RViz, which needs a screen."""
+
+import os
+import sys
+
+from support.data import require
+
+require("rclpy")
+
+from support.network import listening_hosts
+
+SUBSCRIBER = f"""#!{sys.executable}
+import rclpy
+from rclpy.qos import qos_profile_sensor_data
+from visualization_msgs.msg import MarkerArray
+
+rclpy.init()
+node = rclpy.create_node("viewer")
+say = lambda data: print("a skin of", len(data) // 100_000 and "full size", flush=True)
+node.create_subscription(MarkerArray, "/operator/skin", say, qos_profile_sensor_data, raw=True)
+rclpy.spin(node)
+"""
+
+
+def test_the_viewer_of_a_scene_gets_the_skin_and_stays_on_loopback(graph, tmp_path):
+    program = tmp_path / "rviz2"
+    program.write_text(SUBSCRIBER)
+    program.chmod(0o755)
+    graph.environment["PATH"] = f"{tmp_path}{os.pathsep}{graph.environment['PATH']}"
+    scene = graph.start_scene("avatar", rviz=True)
+    graph.wait_until(lambda: scene.log.count("[rviz] a skin of full size") > 30, "skins", timeout=600)
+    (viewer,) = (pid for pid, command in scene.children().items() if str(program) in command)
+    assert set(listening_hosts(viewer)) == {"127.0.0.1"}
+
+
+def test_a_subscriber_without_a_profile_gets_the_skin(graph):
+    graph.start_scene("avatar")
+    subscriber = graph.start(sys.executable, "-c", SUBSCRIBER)
+    graph.wait_until(lambda: subscriber.log.count("a skin of full size") > 30, "skins", timeout=600)
+    assert "Traceback" not in subscriber.log
