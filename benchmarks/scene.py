@@ -50,11 +50,14 @@ def measure(graph, count):
         assert time.monotonic() < give_up, scenes[0].log
     watch(SETTLE)
     nodes = {name: pid for scene in scenes for name, pid in nodes_of(scene).items()}
-    before, stolen = {name: cpu_seconds(pid) for name, pid in nodes.items()}, stolen_seconds()
+    began, stolen = time.monotonic(), stolen_seconds()
+    before = {name: cpu_seconds(pid) for name, pid in nodes.items()}
     delays, counts = watch(SECONDS)
-    stolen = (stolen_seconds() - stolen) / SECONDS
+    used = {name: cpu_seconds(pid) - before[name] for name, pid in nodes.items()}
+    elapsed = time.monotonic() - began  # on a full machine, well over SECONDS
+    stolen = (stolen_seconds() - stolen) / elapsed
 
-    loads = {name: (cpu_seconds(pid) - before[name]) / SECONDS for name, pid in nodes.items()}
+    loads = {name: seconds / elapsed for name, seconds in used.items()}
     median, p99 = np.percentile(delays, [50, 99]) / 1e6
     rate, slowest = len(delays) / SECONDS / count, counts.min() / SECONDS
     print(f"{count} at once, while the host kept {stolen:.2f} cores")
@@ -67,6 +70,6 @@ def measure(graph, count):
         row(f"{name}: share of a core, peak memory", cost, "300 MB", megabytes(pid) < 300)
 
 
-for operators in map(int, sys.argv[1:] or (1, 2, 4, 8)):
+for operators in map(int, sys.argv[1:] or (1, 2, 3, 4, 8)):
     with tempfile.TemporaryDirectory() as folder, Graph(folder) as private:
         measure(private, operators)
