@@ -1,23 +1,26 @@
 """Publishing a 20,000-triangle marker to another process: packed from NumPy, and built from Point objects."""
 
+import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import _timing
 import numpy as np
+import rclpy
 from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
-from support.ros import Graph
+from support.ros import Process, claim_domain
 
 from rig_nodes.formats.packing import pack_markers
 from rig_nodes.model.markers import triangles
-from rig_nodes.ros.qos import STREAM
-from rig_nodes.ros.transport import transport_profile
+from rig_nodes.ros.qos import STREAM, profile
+from rig_nodes.ros.transport import transport_profile, viewer_environment
 
 TRIANGLES = 20_000
 SUBSCRIBER = """
@@ -44,10 +47,19 @@ def packed(with_colors):
     return pack_markers(0, [triangles("skin", corners, colors=colors if with_colors else ())])
 
 
-with transport_profile(large_messages=True), tempfile.TemporaryDirectory() as folder, Graph(folder) as graph:
-    graph.environment = {name: value for name, value in graph.environment.items() if "PROFILES" not in name}
-    graph.start(sys.executable, "-c", SUBSCRIBER)
-    publish = graph.publisher(MarkerArray, "/skin", STREAM).publish
+domain, claim = claim_domain()
+os.environ.update(ROS_DOMAIN_ID=str(domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="")
+with claim, tempfile.TemporaryDirectory() as folder:
+    environment = {**os.environ, **viewer_environment(Path(folder))}
+    viewer = Process([sys.executable, "-c", SUBSCRIBER], environment, Path(folder) / "viewer.log")
+    with transport_profile(large_messages=True):
+        rclpy.init()
+        node = rclpy.create_node("skin")
+    publisher = node.create_publisher(MarkerArray, "/skin", profile(STREAM, publishing=True))
+    while not publisher.get_subscription_count():
+        assert viewer.poll() is None, viewer.log
+        time.sleep(0.1)
+    publish = publisher.publish
     for colored, work in (False, "Publishing 20,000 triangles"), (True, "The same with vertex colours"):
         _timing.compare(
             work,
@@ -57,3 +69,6 @@ with transport_profile(large_messages=True), tempfile.TemporaryDirectory() as fo
             target=50,
             seconds=4.0,
         )
+    viewer.interrupt()
+    node.destroy_node()
+    rclpy.shutdown()

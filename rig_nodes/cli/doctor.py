@@ -20,8 +20,11 @@ _GET_ROS = "source a ROS 2 (Jazzy or Kilted), or install rig_nodes with the extr
 _DEVICES = {"xr": ("pyopenxr", "openxr"), "pythonosc": ("python-osc", "osc"), "serial": ("pyserial", "glove")}
 _ROUND_TRIP = """
 import os, time, rclpy, std_msgs.msg
-rclpy.init(args=["--ros-args", "--disable-external-lib-logs"])
-node, heard, topic = rclpy.create_node("_doctor"), [], f"_doctor_{os.getpid()}"
+from rig_nodes.ros.transport import transport_profile
+with transport_profile():
+    rclpy.init(args=["--ros-args", "--disable-external-lib-logs"])
+    node = rclpy.create_node("_doctor")
+heard, topic = [], f"_doctor_{os.getpid()}"
 node.create_subscription(std_msgs.msg.Empty, topic, lambda message: heard.append(message), 1)
 publisher = node.create_publisher(std_msgs.msg.Empty, topic, 1)
 while not heard:

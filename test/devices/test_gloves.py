@@ -190,6 +190,7 @@ geometry_msgs/Pose[] raw_sensor
 MANUS_DRIVER = """
 import itertools, time, rclpy
 from manus_ros2_msgs.msg import ManusErgonomics, ManusGlove
+from rig_nodes.ros.transport import transport_profile
 
 def glove(side, **bent):
     fingers = "Thumb", "Index", "Middle", "Ring", "Pinky"
@@ -197,8 +198,9 @@ def glove(side, **bent):
     names += ["ThumbMCPSpread", "IndexSpread", "MiddleSpread", "RingSpread", "PinkyMCPSpread"]
     return ManusGlove(side=side, ergonomics=[ManusErgonomics(type=n, value=bent.get(n, 0.0)) for n in names])
 
-rclpy.init()
-node = rclpy.create_node("manus")
+with transport_profile():
+    rclpy.init()
+    node = rclpy.create_node("manus")
 first, second = (node.create_publisher(ManusGlove, f"manus_glove_{number}", 10) for number in (0, 1))
 wrongs = glove("Invalid"), ManusGlove(side="Left"), glove("Left", RingSpread=float("nan"))
 for wrong in itertools.cycle(wrongs):

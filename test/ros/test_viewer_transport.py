@@ -1,13 +1,15 @@
 """How a viewer hears a scene. A plain subscriber takes the place of RViz, which needs a screen."""
 
 import os
+import subprocess
 import sys
 
-from support.data import require
+from support.commands import RIG
+from support.data import missing, require
 
 require("rclpy")
 
-from support.network import listening_hosts
+from support.network import OWN_NETWORK, listening_hosts
 
 SUBSCRIBER = f"""#!{sys.executable}
 import rclpy
@@ -34,7 +36,14 @@ def test_the_viewer_of_a_scene_gets_the_skin_and_stays_on_loopback(graph, tmp_pa
 
 
 def test_a_subscriber_without_a_profile_gets_the_skin(graph):
-    graph.start_scene("avatar")
-    subscriber = graph.start(sys.executable, "-c", SUBSCRIBER)
+    require("ip")
+    if subprocess.run([*OWN_NETWORK, "true"]).returncode:
+        missing("this user cannot make network namespaces")
+    # Such a subscriber listens on every interface, so both get a network that has nothing but loopback.
+    isolated = *OWN_NETWORK, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"
+    scene = graph.start(*isolated, *RIG, "run", "avatar", "rviz:=false", "web:=false")
+    graph.wait_until(lambda: scene.node_pid("skin"), "the scene", timeout=600)
+    beside = "nsenter", f"--target={scene.pid}", "--user", "--net", "--preserve-credentials"
+    subscriber = graph.start(*beside, sys.executable, "-c", SUBSCRIBER)
     graph.wait_until(lambda: subscriber.log.count("a skin of full size") > 30, "skins", timeout=600)
     assert "Traceback" not in subscriber.log

@@ -13,13 +13,15 @@ import rclpy
 from sensor_msgs.msg import Joy, MultiDOFJointState
 
 from rig_nodes.formats.packing import pack_joy, pack_trackers
+from rig_nodes.ros.transport import transport_profile
 
 RATE = 90.0
 
 
 def main(skew=0):
-    rclpy.init()
-    node = rclpy.create_node("hand_source")
+    with transport_profile():
+        rclpy.init()
+        node = rclpy.create_node("hand_source")
     trackers = node.create_publisher(MultiDOFJointState, "/operator/trackers", 1)
     controllers = node.create_publisher(Joy, "/operator/controllers", 1)
     start, axes = time.monotonic(), np.zeros(8)
