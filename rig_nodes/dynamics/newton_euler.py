@@ -21,7 +21,7 @@ get: Any = lanes.get  # an intrinsic is declared with one more argument than it 
 put: Any = lanes.put
 
 # The work array holds these for the world and then for each body, and after them each body's sine and cosine.
-_SPIN, _SPIN_RATE, _ACCELERATION, _ROTATION, _POSITION, _FORCE, _MOMENT, _STRIDE = 0, 3, 6, 9, 18, 21, 24, 27
+_MOTION, _ROTATION, _POSITION, _FORCE, _MOMENT, _STRIDE = 0, 9, 18, 21, 24, 27
 _Motion = tuple[Vec3, Vec3, Vec3]  # angular velocity, its rate, and the acceleration of the origin
 
 
@@ -54,7 +54,7 @@ def _carry(work: np.ndarray, parent: int, at: int, rotation: Mat3, position: Vec
     """Note a body's placement, and return the motion that it would have if its joint were locked."""
     _put9(work, at + _ROTATION, rotation)
     _put3(work, at + _POSITION, position)
-    spin, spin_rate, acceleration = _get9(work, parent + _SPIN)
+    spin, spin_rate, acceleration = _get9(work, parent + _MOTION)
     acceleration = v.add(acceleration, _swing(spin, spin_rate, position))
     return v.unrotate(rotation, spin), v.unrotate(rotation, spin_rate), v.unrotate(rotation, acceleration)
 
@@ -111,7 +111,7 @@ def _outward(table: np.ndarray, q: np.ndarray, qd: np.ndarray, qdd: np.ndarray, 
             acceleration = v.add(v.add(acceleration, _get3(qdd, k)), coriolis)
         else:
             spin, spin_rate, acceleration = _carry(work, parent, at, rotation, position)
-        _put9(work, at + _SPIN, (spin, spin_rate, acceleration))
+        _put9(work, at + _MOTION, (spin, spin_rate, acceleration))
         force, moment = _inertial_wrench(table, i, (spin, spin_rate, acceleration))
         _put3(work, at + _FORCE, force)
         _put3(work, at + _MOMENT, moment)
@@ -140,7 +140,7 @@ def _inward(table: np.ndarray, work: np.ndarray, torques: np.ndarray) -> None:
 @inline
 def _begin(table: np.ndarray, gravity: Vec3, q: np.ndarray, work: np.ndarray) -> None:
     """Set the world's motion, and put each hinge's angle where its sine will be."""
-    _put9(work, _SPIN, (v.ZERO, v.ZERO, v.scale(gravity, -1.0)))
+    _put9(work, _MOTION, (v.ZERO, v.ZERO, v.scale(gravity, -1.0)))
     sines = _STRIDE * (len(table) + 1)
     for i in range(len(table)):
         if table[i, b.KIND] == b.HINGE:

@@ -6,8 +6,8 @@ import numpy as np
 
 from rig_nodes.kinematics import tables
 from rig_nodes.kinematics import tree_step as s
-from rig_nodes.kinematics.jacobians import advance
 from rig_nodes.kinematics.poses import BAD_POSE, place_links
+from rig_nodes.kinematics.steps import advance
 from rig_nodes.kinematics.tables import link_table
 from rig_nodes.kinematics.tree_step import place_screws, solve_step
 from rig_nodes.model import vectors as v

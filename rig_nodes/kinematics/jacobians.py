@@ -1,4 +1,4 @@
-"""Velocities: how joint velocity moves a link, and how it advances a pose."""
+"""How joint velocity moves a point on a link."""
 
 import math
 
@@ -48,7 +48,7 @@ def _add_column(columns: np.ndarray, at: int, linear: Vec3, angular: Vec3) -> No
 
 
 @kernel
-def add_jacobian(table: np.ndarray, poses: np.ndarray, link: int, point: Vec3, columns: np.ndarray) -> None:
+def _add_jacobian(table: np.ndarray, poses: np.ndarray, link: int, point: Vec3, columns: np.ndarray) -> None:
     """Add the Jacobian of a world point fixed to a link into `columns`, its (velocities, 6) transpose."""
     while link >= 0:
         kind, at, parent = table[link, t.KIND], int(table[link, t.V_INDEX]), int(table[link, t.PARENT])
@@ -79,61 +79,7 @@ def _jacobians(table: np.ndarray, poses: np.ndarray, link: int, point: Vec3, out
         pose = poses[frame]
         columns.fill(0.0)
         in_world = v.add(v.position_of(pose, link), v.rotate(v.rotation_of(pose, link), point))
-        add_jacobian(table, pose, link, in_world, columns)
+        _add_jacobian(table, pose, link, in_world, columns)
         for row in range(6):
             for column in range(len(columns)):
                 out[frame, row, column] = columns[column, row]
-
-
-def integrate(skeleton: Skeleton, q: ArrayLike, step: ArrayLike) -> np.ndarray:
-    """Return one pose moved by `step`, a velocity times a duration.
-
-    A floating joint slides along its present axes and then turns, which is exact to first order.
-    """
-    moved, step = as_vectors("q", q, skeleton.nq).copy(), as_vectors("step", step, skeleton.nv)
-    if moved.ndim != 1 or step.ndim != 1:
-        raise InputError("integrate takes one pose and one step")
-    advance(skeleton.derived(link_table), moved, step, moved.copy())
-    return moved
-
-
-@kernel
-def advance(table: np.ndarray, out: np.ndarray, step: np.ndarray, q: np.ndarray) -> None:
-    """Set `out`, another array than q, to q moved by `step`."""
-    for i in range(len(table)):
-        kind, at, by = table[i, t.KIND], int(table[i, t.Q_INDEX]), int(table[i, t.V_INDEX])
-        if kind == t.FLOATING:
-            vector, w = (q[at + 3], q[at + 4], q[at + 5]), q[at + 6]
-            rotation = v.from_quaternion(vector[0], vector[1], vector[2], w)
-            slide = v.rotate(rotation, (step[by], step[by + 1], step[by + 2]))
-            turn = step[by + 3], step[by + 4], step[by + 5]
-            angle = v.norm(turn)
-            sine, cosine = v.sine_cosine(0.5 * angle)
-            turn = v.scale(turn, sine / angle if angle > 0.0 else 0.0)
-            turned = v.add(v.add(v.scale(vector, cosine), v.scale(turn, w)), v.cross(vector, turn))
-            w = w * cosine - v.dot(vector, turn)
-            length = math.sqrt(v.dot(turned, turned) + w * w)
-            for k in range(3):
-                out[at + k], out[at + 3 + k] = q[at + k] + slide[k], turned[k] / length
-            out[at + 6] = w / length
-        elif kind != t.FIXED:
-            for k in range(3 if kind == t.PLANAR else 1):
-                out[at + k] = q[at + k] + step[by + k]
-
-
-@kernel
-def difference(table: np.ndarray, step: np.ndarray, start: np.ndarray, end: np.ndarray) -> None:
-    """Set `step` to what `advance` needs to get from one pose to the other."""
-    for i in range(len(table)):
-        kind, at, by = table[i, t.KIND], int(table[i, t.Q_INDEX]), int(table[i, t.V_INDEX])
-        if kind == t.FLOATING:
-            before = v.from_quaternion(start[at + 3], start[at + 4], start[at + 5], start[at + 6])
-            after = v.from_quaternion(end[at + 3], end[at + 4], end[at + 5], end[at + 6])
-            slide = end[at] - start[at], end[at + 1] - start[at + 1], end[at + 2] - start[at + 2]
-            step[by], step[by + 1], step[by + 2] = v.unrotate(before, slide)
-            step[by + 3], step[by + 4], step[by + 5] = v.to_rotation_vector(
-                v.matmul(v.transpose(before), after)
-            )
-        elif kind != t.FIXED:
-            for k in range(3 if kind == t.PLANAR else 1):
-                step[by + k] = end[at + k] - start[at + k]

@@ -14,10 +14,9 @@ _KINDS = {
     "floating": FLOATING,
 }
 
-# Columns of a link's row. A hinge's parent_from_link is CONSTANT + sin(q) SINE + cos(q) COSINE, and a
-# slider's is CONSTANT + q SINE: three 4x4 matrices. Indices are stored as floats, since every further
+# A link's row starts with three 4x4 matrices. A hinge's parent_from_link is constant + sin(q) sine +
+# cos(q) cosine, and a slider's is constant + q sine. Indices are stored as floats, since every further
 # array argument would cost a call about as much as ten links do.
-CONSTANT, SINE, COSINE = 0, 16, 32
 PARENT, KIND, Q_INDEX, V_INDEX, MULTIPLIER, OFFSET = range(48, 54)
 AXIS, PLANE_X, PLANE_Y = 54, 57, 60
 _WIDTH = 64

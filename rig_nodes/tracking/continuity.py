@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from rig_nodes.kinematics.jacobians import advance, difference
 from rig_nodes.kinematics.poses import place_links
+from rig_nodes.kinematics.steps import advance, difference
 from rig_nodes.kinematics.tables import link_table
 from rig_nodes.model import vectors as v
 from rig_nodes.model.arguments import as_output

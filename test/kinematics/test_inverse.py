@@ -3,11 +3,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support.data import shared_file
 from support.oracles import random_pose, random_urdf
+from support.steps import stepped
 
 import rig_nodes as rig
 from rig_nodes.formats.urdf import parse_urdf
 from rig_nodes.kinematics.inverse import InverseKinematics
-from rig_nodes.kinematics.jacobians import integrate
 
 ENDS = ["l_wrist", "r_wrist", "l_ankle", "r_ankle"]
 
@@ -28,7 +28,7 @@ def test_one_step_solves_the_dense_normal_equations(seed):
     q = random_pose(skeleton, rng)
     q[7:] *= 0.4
     solver = InverseKinematics(skeleton, links)
-    aim(solver, links, integrate(skeleton, q, rng.normal(0, 0.005, skeleton.nv)))
+    aim(solver, links, stepped(skeleton, q, rng.normal(0, 0.005, skeleton.nv)))
     solver.weights[:] = rng.uniform(1, 20, solver.weights.shape)
     solver.rest[:], solver.stiffness[7:] = q, rng.uniform(0.5, 2, skeleton.nq - 7)
 
@@ -37,7 +37,7 @@ def test_one_step_solves_the_dense_normal_equations(seed):
     errors = np.hstack([solver.goals[:, :3, 3] - now[:, :3, 3], turns])
     rows = np.vstack([rig.jacobian(skeleton, q, link) for link in links]) * solver.weights.reshape(-1, 1)
     hessian = rows.T @ rows + np.diag(solver.stiffness[1:] ** 2 + 1e-4)
-    expected = integrate(skeleton, q, np.linalg.solve(hessian, rows.T @ (solver.weights * errors).ravel()))
+    expected = stepped(skeleton, q, np.linalg.solve(hessian, rows.T @ (solver.weights * errors).ravel()))
     solver.solve(q, iterations=1, tolerance=0)
     np.testing.assert_allclose(q, expected, atol=1e-9)
 
@@ -50,7 +50,7 @@ def test_reachable_targets_are_met_far_from_the_origin():
         truth = random_pose(skeleton, rng)
         truth[:3] += 1000
         aim(solver, ENDS, truth)
-        q = integrate(skeleton, truth, rng.normal(0, 0.1, skeleton.nv))
+        q = stepped(skeleton, truth, rng.normal(0, 0.1, skeleton.nv))
         solver.solve(q, iterations=200, tolerance=1e-9)
         reached = rig.link_poses(skeleton, q)[[skeleton.link_index(name) for name in ENDS]]
         np.testing.assert_allclose(reached, solver.goals, rtol=0, atol=1e-5)

@@ -3,12 +3,12 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support.data import shared_file
 from support.oracles import SHARED_ROBOTS, Pinocchio, random_pose, random_urdf
+from support.steps import stepped
 
 import rig_nodes as rig
 from rig_nodes.formats.description import read_description
 from rig_nodes.formats.operator import operator_description
 from rig_nodes.formats.urdf import parse_urdf
-from rig_nodes.kinematics.jacobians import integrate
 
 XACROS = [
     "robots/kinova_description/urdf/j2n6s300_standalone.xacro",
@@ -40,7 +40,7 @@ def test_jacobians_equal_finite_differences(robot):
     skeleton, rng, h = parse_urdf(description(robot), floating=True), np.random.default_rng(2), 1e-6
     q, point = random_pose(skeleton, rng), np.array([0.1, -0.2, 0.3])
     before, after = (
-        rig.link_poses(skeleton, [integrate(skeleton, q, sign * step) for step in h * np.eye(skeleton.nv)])
+        rig.link_poses(skeleton, [stepped(skeleton, q, sign * step) for step in h * np.eye(skeleton.nv)])
         for sign in (-1, 1)
     )
     for i, link in enumerate(skeleton.link_names):
