@@ -1,6 +1,7 @@
 """The simulated arm, its controllers, and the errand with the jar."""
 
 import json
+from collections import deque
 
 import numpy as np
 import pytest
@@ -100,6 +101,24 @@ def test_the_jar_reaches_the_mouth_in_nineteen_of_twenty_seeds(settings):
     results = [Errand(settings, seed).run() for seed in range(20)]
     print([(result.success, result.duration) for result in results])
     assert sum(result.success for result in results) >= 19, [result.reason for result in results]
+
+
+def test_the_errand_goes_round_though_the_tracker_drops_out_whenever_the_fingers_move(settings):
+    errand = Errand(settings, 0)
+    operator, update, hand = errand.operator, errand.operator.update, errand.teleop.hand
+    sights, lost_at, places, start = deque(maxlen=10), [-np.inf], [], errand.jar[:3, 3].copy()
+    operator.update = lambda seconds, sight: sights.append(sight) or update(seconds, sights[0])  # 0.1 s late
+    errand.teleop.hand = lambda now, *sample: now > lost_at[-1] + 0.3 and hand(now, *sample)
+    for now in errand.steps():
+        assert now < 100 and errand.teleop.mode != "stopped", (operator.doing, errand.teleop.state)
+        if 0.25 < operator.axes[1, 2] < 0.75 and now > lost_at[-1] + 3:
+            lost_at.append(now)
+        if operator.doing == "reaching" and operator.sips > len(places):
+            places.append(errand.jar[:3, 3].copy())
+        if len(places) == 2:
+            break
+    assert len(lost_at) == 1 + 4
+    assert np.linalg.norm(places - start, axis=1).max() < 0.03
 
 
 def lift(errand):

@@ -36,6 +36,7 @@ _GRIP, _TRIGGER = CONTROLLER_AXES.index("grip"), CONTROLLER_AXES.index("trigger"
 _COMFORT, _COMFORT_ANGLE = 0.2, 0.7  # m and rad from the hand's rest, beyond which it takes a new grip
 _GAIN, _REACTION = 2.5, 0.1  # 1/s and s
 _SPIN = 0.5  # rad/s
+_SQUEEZE = 1.3  # s for the trigger's whole travel
 _TREMOR, _TREMOR_RATE = 0.0005, 9.0  # m and Hz
 _MISJUDGED = 0.004  # m, the standard deviation of where the jar seems to be
 
@@ -100,9 +101,10 @@ class JarOperator:
         self.trackers[_HEAD, 3:] = upright_quaternion(*self._gaze)
 
     def _play(self) -> Iterator[None]:
-        spot = _SPOT
+        home = None  # the jar always goes back to where it first stood, or it would wander off the table
         yield from self._regrip(0.5)
         while True:
+            spot = _SPOT
             if not self._has_jar():
                 self.doing = "waiting"
                 while self._sight.jar[2, 2] < 0.99 or abs(self._sight.jar[2, 3] - _SPOT[2]) > 0.02:
@@ -110,20 +112,27 @@ class JarOperator:
                     yield
                 spot = self._sight.jar[:3, 3] + self._random.normal(0, _MISJUDGED, 3) * (1, 1, 0.5)
                 yield from self._reach_for(spot + _GRASP)
+            home = spot if home is None else home
             self.doing = "grasping"
             yield from self._squeeze(1.0)
             self.doing = "lifting"
             yield from self._steer(spot + _GRASP + _ABOVE, 0.04)
             if self._has_jar():
                 yield from self._drink()
-            self.doing = "putting back"
-            yield from self._steer(spot + _GRASP + _ABOVE / 2, 0.015)
-            held = self._sight.tool[2, 3] - self._sight.jar[2, 3] if self._has_jar() else _GRASP[2]
-            yield from self._steer(np.append((spot + _GRASP)[:2], _SPOT[2] + held), 0.003)
-            yield from self._squeeze(0.0)
-            yield from self._steer(spot + _GRASP + _BEFORE, 0.02)
-            yield from self._steer(spot + _GRASP + _BEFORE + _ABOVE, 0.02)
-            yield from self._regrip(1.5)
+                yield from self._put_back(home + _GRASP)
+
+    def _put_back(self, grasp: np.ndarray) -> Iterator[None]:
+        self.doing = "putting back"
+        yield from self._steer(grasp + _ABOVE / 2, 0.015)
+        held = self._sight.tool[2, 3] - self._sight.jar[2, 3] if self._has_jar() else _GRASP[2]
+        for _ in self._steer(np.append(grasp[:2], _SPOT[2] + held), 0.003):
+            if self._sight.jar[2, 3] < _SPOT[2] + 0.002:  # it stands, and pushing on would stop the arm
+                break
+            yield
+        yield from self._squeeze(0.0)
+        yield from self._steer(grasp + _BEFORE, 0.02)
+        yield from self._steer(grasp + _BEFORE + _ABOVE, 0.02)
+        yield from self._regrip(1.5)
 
     def _reach_for(self, grasp: np.ndarray) -> Iterator[None]:
         self.doing = "reaching"
@@ -165,19 +174,25 @@ class JarOperator:
             yield
 
     def _squeeze(self, closure: float) -> Iterator[None]:
-        """Bring the trigger to `closure`, and wait for the fingers."""
-        waited = 1.2 * (self.axes[1, _TRIGGER] == closure)
-        while waited < 1.7:
-            yield from self._take_hold()
-            self.axes[1, _TRIGGER] += np.clip(closure - self.axes[1, _TRIGGER], -self._seconds, self._seconds)
-            waited += self._seconds
+        """Bring the trigger to `closure`, no faster than the fingers go, and wait for them."""
+        start = self.axes[1, _TRIGGER]
+        done = float(start == closure)
+        while done < 1.3:
+            if not self._is_steering():  # the fingers have stopped, and go on once the trigger meets them
+                yield from self._take_hold()
+                done = max(min(done, 1.0) - 0.25, 0.0)
+            done += self._seconds / _SQUEEZE
+            self.axes[1, _TRIGGER] = start + (closure - start) * done if done < 1 else closure
             self._move(np.zeros(6))
             yield
+
+    def _is_steering(self) -> bool:
+        return self._sight.following and bool(self.axes[1, _GRIP])
 
     def _take_hold(self) -> Iterator[None]:
         """Keep the hand still until the arm follows. If it will not, press the grip anew."""
         waited = 0.0
-        while not (self._sight.following and self.axes[1, _GRIP]):
+        while not self._is_steering():
             self.axes[1, _GRIP] = waited % 1.0 < 0.7
             waited += self._seconds
             yield
