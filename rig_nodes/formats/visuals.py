@@ -1,10 +1,14 @@
 """A robot's visual shapes as meshes."""
 
+import json
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from rig_nodes.formats.cache import remembered
 from rig_nodes.formats.meshes import read_mesh, reading
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.mesh import PLAIN_COLOR, Mesh, join
@@ -12,6 +16,12 @@ from rig_nodes.model.skeleton import Shape, Skeleton
 from rig_nodes.skinning.creases import shade_by_angle
 
 _AROUND = 24
+_UNIT_SOLIDS: dict[str, tuple[str, dict[str, Any]]] = {
+    "box": ("box", {"extents": (1.0, 1.0, 1.0)}),
+    "sphere": ("icosphere", {"subdivisions": 2, "radius": 1.0}),
+    "cylinder": ("cylinder", {"radius": 1.0, "height": 1.0, "sections": _AROUND}),
+}
+_ARRAYS = "vertices", "triangles", "normals"
 
 
 def link_meshes(skeleton: Skeleton) -> dict[int, Mesh]:
@@ -57,14 +67,29 @@ def _file_in_metres(name: str) -> Mesh:
 
 
 def _primitive(shape: Shape) -> Mesh:
+    size = shape.size
+    if shape.kind == "capsule":
+        return _solid("capsule", height=size[1], radius=size[0], count=(_AROUND // 2, _AROUND // 2))
+    scale = size if shape.kind == "box" else (size[0], size[0], size[-1])
+    return _unit_solids()[shape.kind].moved(np.diag([*scale, 1.0]))
+
+
+@cache
+def _unit_solids() -> dict[str, Mesh]:
+    """These are kept on disk, since importing what makes them would add half to a node's start."""
+
+    def make() -> str:
+        meshes = {kind: _solid(maker, **arguments) for kind, (maker, arguments) in _UNIT_SOLIDS.items()}
+        return json.dumps(
+            {kind: {name: getattr(mesh, name).tolist() for name in _ARRAYS} for kind, mesh in meshes.items()}
+        )
+
+    stored = json.loads(remembered(repr(_UNIT_SOLIDS).encode(), make))
+    return {kind: Mesh(**{name: np.array(mesh[name]) for name in _ARRAYS}) for kind, mesh in stored.items()}
+
+
+def _solid(maker: str, **arguments: Any) -> Mesh:
     from trimesh import creation
 
-    if shape.kind == "box":
-        solid = creation.box(shape.size)
-    elif shape.kind == "sphere":
-        solid = creation.icosphere(2, shape.size[0])
-    elif shape.kind == "cylinder":
-        solid = creation.cylinder(shape.size[0], shape.size[1], _AROUND)
-    else:
-        solid = creation.capsule(shape.size[1], shape.size[0], (_AROUND // 2, _AROUND // 2))
+    solid = getattr(creation, maker)(**arguments)
     return shade_by_angle(Mesh(np.asarray(solid.vertices), np.asarray(solid.faces)))
