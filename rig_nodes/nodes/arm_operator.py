@@ -10,8 +10,9 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from rig_nodes.control.teleop import DISABLED, FOLLOWING
-from rig_nodes.formats.messages import checked_poses, pose_numbers
+from rig_nodes.formats.messages import checked_poses
 from rig_nodes.formats.packing import pack_joy, pack_trackers
+from rig_nodes.formats.unpacking import unpack_markers
 from rig_nodes.kinematics.poses import link_poses
 from rig_nodes.model.human import SIX_TRACKERS
 from rig_nodes.model.rotations import transform_from_pose
@@ -45,8 +46,8 @@ class ArmOperator(RigNode):
             self.get_logger().warning("the scripted operator never steers a real arm; choose another input")
         else:
             self._enable = self.create_client(Trigger, "enable_simulated")
-            follower.start(self._on_skeleton, self._on_pose)
-            self.subscribe(MarkerArray, "props", self._on_props)
+            follower.start(self._on_skeleton, self._on_pose, backlog=1)
+            self.subscribe(MarkerArray, "props", self._on_props, raw=True, polled=True)
             self.subscribe(String, "state", self._on_state, LATCHED)
         self.timer(self.rate("rate", 90.0, "Trackers and controllers"), self._play)
 
@@ -58,9 +59,9 @@ class ArmOperator(RigNode):
     def _on_pose(self, _: int, q: np.ndarray) -> None:
         self._q = q
 
-    def _on_props(self, props: MarkerArray) -> None:
-        if pose := next((marker.pose for marker in props.markers if marker.ns == JAR), None):
-            numbers = np.array([pose_numbers(pose.position, pose.orientation)])
+    def _on_props(self, props: bytes) -> None:
+        if jar := next((marker for marker in unpack_markers(props) if marker.name == JAR), None):
+            numbers = np.array([jar.fields()["pose"]])
             self._jar, self._jar_seen_at = transform_from_pose(checked_poses(numbers)[0]), time.monotonic()
 
     def _on_state(self, state: String) -> None:
@@ -81,6 +82,7 @@ class ArmOperator(RigNode):
         return Sight(tool, self._jar, self._state.startswith(FOLLOWING))
 
     def _play(self) -> None:
+        self.poll()
         operator, before, now = self._operator, self._played_at, self.now()
         self._played_at = now
         operator.update(min(max((now - before) / 1e9, 0.0), _LONGEST_STEP), self._look())

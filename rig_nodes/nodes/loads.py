@@ -63,7 +63,7 @@ class LoadsNode(RigNode):
         self.timer(
             self.rate("review_rate", 1.0, "Looks back for findings and bounces"), self._review, wall=True
         )
-        self.subscribe(WrenchStamped, "external_wrenches", self._on_wrench, depth=50)
+        self.subscribe(WrenchStamped, "external_wrenches", self._on_wrench, depth=_MOST_WAITING, polled=True)
         SkeletonFollower(self).start(self._on_skeleton, self._on_pose, backlog=_MOST_WAITING)
         self.add_on_set_parameters_callback(self._on_parameters)
 
@@ -112,7 +112,7 @@ class LoadsNode(RigNode):
         if self._live:
             names = [name for name in self._live.skeleton.link_names if f"{frame}_".startswith(f"{name}_")]
             self._wrenches[self._live.skeleton.link_index(max(names, key=len, default=frame))] = (
-                self.now(),
+                self.arrival(),
                 wrench,
             )
 

@@ -5,13 +5,13 @@ from tf2_msgs.msg import TFMessage
 
 from rig_nodes.formats.messages import checked_poses
 from rig_nodes.formats.packing import WORLD
+from rig_nodes.formats.unpacking import first_child, unpack_transforms
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.rotations import pose_from_transform, transform_from_pose
 from rig_nodes.ros.node import RigNode
 from rig_nodes.ros.qos import LATCHED
 from rig_nodes.web.feed import Feed
 from rig_nodes.web.inbox import Inbox
-from rig_nodes.web.unpacking import first_child, unpack_transforms
 
 _DEEPEST_TREE = 256
 _MOST_FRAMES = 20_000

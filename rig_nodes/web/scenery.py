@@ -11,11 +11,11 @@ import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from rig_nodes.formats.description import find_file
+from rig_nodes.formats.unpacking import PackedMarker, unpack_markers
 from rig_nodes.model.errors import InputError
 from rig_nodes.ros.node import RigNode
 from rig_nodes.web.feed import Feed
 from rig_nodes.web.inbox import Inbox
-from rig_nodes.web.unpacking import PackedMarker, unpack_markers
 
 MOST_MARKERS = 20_000
 _MESH_SUFFIXES = (".stl", ".obj", ".dae", ".glb")

@@ -31,6 +31,7 @@ from rig_nodes.formats.regions import apply_regions
 from rig_nodes.formats.scenes import read_scene
 from rig_nodes.formats.text import read_text
 from rig_nodes.formats.trc import read_trc
+from rig_nodes.formats.unpacking import first_child, unpack_markers, unpack_transforms
 from rig_nodes.model import markers
 from rig_nodes.model.mesh import Binding, Mesh
 from rig_nodes.tracking.marker_names import place_markers
@@ -43,7 +44,6 @@ from rig_nodes.training.plant import Plant
 from rig_nodes.training.procedures import Vocabulary, load_procedure
 from rig_nodes.training.results import parse_result
 from rig_nodes.web.commands import Lateness, parse_command, read_controls, read_tracking
-from rig_nodes.web.unpacking import first_child, unpack_markers, unpack_transforms
 from support.data import ROOT, require, shared_file
 from support.training import plant_console
 

@@ -10,12 +10,12 @@ from support.data import ROOT, require, shared_file
 from support.page_client import unpack_items
 
 from rig_nodes.devices.xr import head_from_view, wrist_from_grip, wrist_from_joint
+from rig_nodes.formats.unpacking import unpack_markers, unpack_transforms
 from rig_nodes.model.errors import InputError
 from rig_nodes.model.rotations import invert, pose_from_transform, transform_from_pose, transform_points, unit
 from rig_nodes.web import vendor
 from rig_nodes.web.commands import Lateness
 from rig_nodes.web.feed import Feed
-from rig_nodes.web.unpacking import unpack_markers, unpack_transforms
 
 
 def test_a_slow_reader_gets_the_newest_value_and_every_removal_it_needs():
