@@ -21,7 +21,6 @@ _UNIT_SOLIDS: dict[str, tuple[str, dict[str, Any]]] = {
     "sphere": ("icosphere", {"subdivisions": 2, "radius": 1.0}),
     "cylinder": ("cylinder", {"radius": 1.0, "height": 1.0, "sections": _AROUND}),
 }
-_ARRAYS = "vertices", "triangles", "normals"
 
 
 def link_meshes(skeleton: Skeleton) -> dict[int, Mesh]:
@@ -80,12 +79,14 @@ def _unit_solids() -> dict[str, Mesh]:
 
     def make() -> str:
         meshes = {kind: _solid(maker, **arguments) for kind, (maker, arguments) in _UNIT_SOLIDS.items()}
-        return json.dumps(
-            {kind: {name: getattr(mesh, name).tolist() for name in _ARRAYS} for kind, mesh in meshes.items()}
-        )
+        arrays = {kind: (mesh.vertices, mesh.triangles, mesh.normals) for kind, mesh in meshes.items()}
+        return json.dumps(arrays, default=np.ndarray.tolist)
 
-    stored = json.loads(remembered(repr(_UNIT_SOLIDS).encode(), make))
-    return {kind: Mesh(**{name: np.array(mesh[name]) for name in _ARRAYS}) for kind, mesh in stored.items()}
+    stored = json.loads(remembered(Path(__file__).read_bytes(), make))
+    return {
+        kind: Mesh(np.array(vertices), np.array(triangles), normals=np.array(normals))
+        for kind, (vertices, triangles, normals) in stored.items()
+    }
 
 
 def _solid(maker: str, **arguments: Any) -> Mesh:
