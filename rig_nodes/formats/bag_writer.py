@@ -3,12 +3,15 @@
 import glob
 import json
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
+from io import BytesIO
 from itertools import count
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any, cast
 
 from rosbags.interfaces import (
     Connection,
@@ -65,6 +68,28 @@ class _Folder:
         return self.path / file
 
 
+class _ChunkIndex:
+    """Stands in for rosbags' list of an MCAP file's chunks, which would grow in memory with each flush."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._length = file, 0
+
+    def append(self, record: BytesIO) -> None:
+        self._file.write(record.tell().to_bytes(4, "little") + record.getvalue())
+        self._file.flush()
+        self._length += 1
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[BytesIO]:
+        self._file.seek(0)
+        for _ in range(self._length):
+            record = BytesIO()
+            record.write(self._file.read(int.from_bytes(self._file.read(4), "little")))
+            yield record
+
+
 class BagWriter:
     """A new bag folder; an existing path is refused. After each `flush` it is a whole bag to any ROS tool.
 
@@ -77,6 +102,7 @@ class BagWriter:
             raise unknown_name("bag storage", storage, STORAGES)
         self.path = Path(path)
         plugin, version = STORAGES[storage]
+        self._held = ExitStack()
         self._earlier: dict[str, Any] = {"files": [], "topics_with_message_count": []}
         try:
             unborn = self.path / "metadata.yaml.new" if resume else self.path
@@ -85,11 +111,14 @@ class BagWriter:
                 self._add_file()
             else:
                 self._writer.open()
+            self._storage = cast(Any, self._writer.storage)
+            if storage == "mcap":
+                spool = self._held.enter_context(TemporaryFile(dir=self.path))  # noqa: SIM115
+                self._storage.chunks = _ChunkIndex(spool)
         except WriterError:
             raise InputError(f"{path}: it exists and is never overwritten; choose a new name") from None
         except _DISK_ERRORS as error:
             raise InputError(f"{path}: cannot write a bag there: {error}; choose another place") from None
-        self._storage: Any = self._writer.storage
         self._mcap = storage == "mcap"
         self._connections: dict[str, Any] = {}
         self._pending: list[tuple[Connection, int, bytes]] = []
@@ -138,7 +167,8 @@ class BagWriter:
         self.flush()
         if self._writer.storage:
             try:
-                self._writer.close()
+                with self._held:
+                    self._writer.close()
                 if self._earlier["files"]:
                     self._write_metadata()
             except _DISK_ERRORS as error:
@@ -166,7 +196,7 @@ class BagWriter:
         self._whole_until = file.seek(end)
 
     def _give_up(self, error: Exception) -> InputError:
-        with suppress(*_DISK_ERRORS):
+        with suppress(*_DISK_ERRORS), self._held:
             self._writer.abort()
         if self._mcap:
             with suppress(OSError):

@@ -1,15 +1,18 @@
 """Bags are read as other tools wrote them, and written so that other tools read them."""
 
+import gc
 import resource
 import shutil
 import sqlite3
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
+from rosbags.rosbag2.storage_mcap import McapReader
 from support.data import shared_file
 
 from rig_nodes.formats.bag_files import Bag
@@ -126,6 +129,29 @@ def test_a_flushed_bag_is_whole_to_another_tool(tmp_path, storage):
                 assert len(list(reader.messages())) == reader.message_count == count
                 (offered,) = reader.connections[0].ext.offered_qos_profiles
                 assert offered.durability == QosDurability.TRANSIENT_LOCAL
+
+
+def test_a_long_recording_keeps_its_index_out_of_memory(tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.add_topic("/text", "std_msgs/msg/String")
+        tracemalloc.start()
+        for time in range(1, 1501):
+            bag.write("/text", time, pack_string(str(time)))
+            bag.flush()
+            if time == 500:
+                gc.collect()
+                before = tracemalloc.get_traced_memory()[0]
+        gc.collect()
+        growth = tracemalloc.get_traced_memory()[0] - before
+        tracemalloc.stop()
+    assert growth < 30_000
+    assert sorted(path.name for path in (tmp_path / "bag").iterdir()) == ["bag.mcap", "metadata.yaml"]
+    with AnyReader([tmp_path / "bag"]) as reader:
+        assert [time for _, time, _ in reader.messages(start=700, stop=703)] == [700, 701, 702]
+    index = McapReader(tmp_path / "bag/bag.mcap")
+    index.open()
+    assert [chunk.message_end_time for chunk in index.chunks] == list(range(1, 1501))
+    index.close()
 
 
 def test_a_cut_off_mcap_gives_what_is_left(tmp_path):
