@@ -28,9 +28,9 @@ def stolen_seconds():
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
-def megabytes(pid, kind="HWM"):
-    """Return a process's peak memory, or with "RSS" its present one."""
-    return int(re.search(rf"Vm{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1000
+def megabytes(pid, kind="VmHWM"):
+    """Return a process's peak memory, or another size from its status."""
+    return int(re.search(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1000
 
 
 def watch(graph, seconds):

@@ -1,13 +1,14 @@
 """A scene for a long time, recorded, with a viewer and a page client.
 
 Arguments are the minutes to run, and the scene; by default the busiest, jaco. Each tenth gives one line.
+Memory is what the nodes have allocated. Their resident size would hide a leak, as the kernel drops idle code.
 """
 
+import statistics
 import sys
 import tempfile
 import time
 from collections import Counter
-from functools import partial
 
 from _live import cpu_seconds, megabytes, row, stolen_seconds  # isort: skip
 
@@ -33,9 +34,9 @@ ENDINGS = {
 }
 
 
-def soak(graph, scene, page):
-    nodes, counts, endings = nodes_of(scene.process), scene.viewer.counts, Counter()
-    topics = ["/tf", *(topic for topic in counts if topic.endswith("/skin"))]
+def keep_going(graph):
+    """Return a count of the endings, which grows as they are undone."""
+    endings = Counter()
     for word, (topic, service) in ENDINGS.items():
         client = graph.probe.create_client(Trigger, service)
 
@@ -45,19 +46,45 @@ def soak(graph, scene, page):
                 client.call_async(Trigger.Request())
 
         graph.probe.create_subscription(String, topic, revive, profile(LATCHED, publishing=False))
+    return endings
+
+
+def yardstick():
+    """Return the processor's microseconds for a fixed sum. They rise when a host slows its guest down."""
+    start = time.thread_time()
+    sum(range(20_000))
+    return (time.thread_time() - start) * 1e6
+
+
+def watch(graph, page, seconds):
+    """Look on, and return the mean yardstick."""
+    start, samples = time.monotonic(), []
+
+    def look():
+        page.receive(patience=0.001)
+        if time.monotonic() - start > len(samples):
+            samples.append(yardstick())
+
+    graph.wait_until(lambda: time.monotonic() - start > seconds, timeout=2 * seconds, repeat=look)
+    return statistics.mean(samples)
+
+
+def soak(graph, scene, page):
+    nodes, counts, endings = nodes_of(scene.process), scene.viewer.counts, keep_going(graph)
+    topics = ["/tf", *(topic for topic in counts if topic.endswith("/skin"))]
 
     def totals():
         seconds = sum(map(cpu_seconds, nodes.values()))
         return np.array([*map(counts.get, topics), page.batches, seconds, stolen_seconds()])
 
-    print("minute", *(f"{name} (Hz)" for name in (*topics, "page")), "cores", "stolen", "MB", sep=" | ")
-    rates, memory, span, read_page = [], [], 6 * MINUTES, partial(page.receive, patience=0.001)
+    heads = [f"{name} (Hz)" for name in (*topics, "page")]
+    print("minute", *heads, "cores", "stolen", "yardstick (µs)", "MB", sep=" | ")
+    rates, memory, span = [], [], 6 * MINUTES
     for line in range(1, 11):
-        before, end = totals(), time.monotonic() + span
-        graph.wait_until(lambda end=end: time.monotonic() > end, timeout=2 * span, repeat=read_page)
+        before, slowness = totals(), watch(graph, page, span)
         rates.append((totals() - before) / span)
-        memory.append([megabytes(pid, "RSS") for pid in nodes.values()])
-        figures = [line * MINUTES / 10, *rates[-1], sum(memory[-1])]
+        memory.append([megabytes(pid, "RssAnon") for pid in nodes.values()])
+        figures = [line * MINUTES / 10, *rates[-1], slowness, sum(memory[-1])]
         print(*(f"{figure:.2f}" for figure in figures), sep=" | ", flush=True)
 
     assert nodes_of(scene.process) == nodes, scene.process.log
@@ -66,9 +93,12 @@ def soak(graph, scene, page):
         row(f"{name}: memory, growth", f"{size:.0f}, {grown:+.1f} MB", "2 %", grown < 0.02 * size)
     dip = (1 - rates.min(0) / np.median(rates, 0)).max()
     row("Largest dip of a rate below its median", f"{dip:.1%}", "5 %", dip < 0.05)
-    row(
-        "Set going again after", ", ".join(f"{word} {count}×" for word, count in endings.items()) or "nothing"
-    )
+    again = ", ".join(f"{word} {count}×" for word, count in endings.items()) or "nothing"
+    row("Set going again after", again, "no stop", not endings["stopped"])
+    if report := scene.viewer.reports.get("/jaco/arm_operator"):
+        row("Sips from the jar", report[1]["sips"])
+    size = sum(file.stat().st_size for file in (graph.folder / "bag").iterdir())
+    row("The bag", f"{size / 1e9:.2f} GB")
 
 
 with (
