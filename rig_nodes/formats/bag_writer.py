@@ -101,6 +101,7 @@ class BagWriter:
         if storage not in STORAGES:
             raise unknown_name("bag storage", storage, STORAGES)
         self.path = Path(path)
+        self._metadata, self._scratch = self.path / "metadata.yaml", self.path / "metadata.yaml.tmp"
         plugin, version = STORAGES[storage]
         self._held = ExitStack()
         self._earlier: dict[str, Any] = {"files": [], "topics_with_message_count": []}
@@ -126,12 +127,12 @@ class BagWriter:
         self.flush()
 
     def _add_file(self) -> None:
-        self._earlier = json.loads((self.path / "metadata.yaml").read_text("utf-8"))[_INFORMATION]
+        self._earlier = json.loads(self._metadata.read_text("utf-8"))[_INFORMATION]
         mend(self.path / self._earlier["files"][-1]["path"])
         names = (f"{self.path.name}_{number}" for number in count(1))
         name = next(name for name in names if not any(self.path.glob(f"{glob.escape(name)}.*")))
         writer = self._writer
-        writer.metapath = self.path / "metadata.yaml"
+        writer.metapath = self._metadata
         writer.storage = Writer.STORAGE_PLUGINS[writer.storage_plugin](
             _Folder(self.path, name),  # type: ignore[arg-type]
             writer.compression_mode,
@@ -239,9 +240,8 @@ class BagWriter:
             "ros_distro": "rosbags",
             **span,
         }
-        scratch = self.path / "metadata.yaml.tmp"
-        scratch.write_text(json.dumps({_INFORMATION: information}, ensure_ascii=False), "utf-8")
-        scratch.replace(self.path / "metadata.yaml")
+        self._scratch.write_text(json.dumps({_INFORMATION: information}, ensure_ascii=False), "utf-8")
+        self._scratch.replace(self._metadata)
 
 
 def _span(start: int, end: int, messages: int) -> dict[str, Any]:

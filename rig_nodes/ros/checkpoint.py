@@ -15,11 +15,13 @@ class Checkpoint:
     """A file in the launcher's private folder, which ends with the scene. A node run alone keeps nothing."""
 
     def __init__(self) -> None:
-        self._path = os.environ.get(CHECKPOINT, "")
+        # Made once: pathlib interns each new path's parts, and Python then copies its 2 MB table of them.
+        path = os.environ.get(CHECKPOINT)
+        self._path, self._scratch = Path(path) if path else None, Path(f"{path}.new")
         self._values: dict[str, Any] = {}
         if self._path:
             with suppress(FileNotFoundError):
-                self._values = pickle.loads(Path(self._path).read_bytes())
+                self._values = pickle.loads(self._path.read_bytes())
 
     def get(self, name: str, default: Any = None) -> Any:
         return self._values.get(name, default)
@@ -29,9 +31,8 @@ class Checkpoint:
         self._values |= values
         if self._path:
             with suppress(OSError):  # without room, the last one stands
-                scratch = Path(f"{self._path}.new")
-                scratch.write_bytes(pickle.dumps(self._values))
-                scratch.replace(self._path)
+                self._scratch.write_bytes(pickle.dumps(self._values))
+                self._scratch.replace(self._path)
 
 
 def discard_checkpoint() -> None:

@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 import tempfile
-from pathlib import Path
 from types import TracebackType
 
 LAUNCHER_PID, CHECKPOINT = "RIG_NODES_LAUNCHER_PID", "RIG_NODES_CHECKPOINT"
@@ -66,6 +65,7 @@ def launcher_prefix() -> list[str]:
 def is_running(pid: int) -> bool:
     """Tell whether a process exists and is not a zombie."""
     try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] != b"Z"
+        with open(f"/proc/{pid}/stat", "rb") as status:  # noqa: PTH123, since a Path would intern the number
+            return status.read().rpartition(b") ")[2][:1] != b"Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
